@@ -1,0 +1,1 @@
+"""Releases, their files, model runs and the leaderboard."""

@@ -1,0 +1,1 @@
+"""Registered models, the back ends that reach them, and the verifier."""

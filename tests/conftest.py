@@ -1,0 +1,82 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import HealthCheck, settings
+from playwright.sync_api import sync_playwright
+
+from tests.support.homes import RealHome
+from viver import accounts
+from viver.home import Home
+from viver.servers import Servers
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings():
+    """Real Postgres and Valkey, started as the product starts them."""
+    servers = Servers(Home.current())
+    servers.ensure_running()
+    yield
+    servers.release()
+
+
+@pytest.fixture
+def admin(db):
+    return accounts.add_user("admin", admin=True)
+
+
+@pytest.fixture
+def home(tmp_path):
+    """An empty home for the real `viver` command."""
+    home = RealHome(tmp_path / "home")
+    yield home
+    home.close()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    # Playwright keeps an event loop on this thread, which Django would take for async code.
+    os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
+    installed = shutil.which("chromium") or shutil.which("chromium-browser")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=installed)
+
+
+@pytest.fixture
+def new_page(browser):
+    """Opens pages with separate cookies, and fails the test on a script error or a blocked resource."""
+    contexts, faults = [], []
+
+    def open_page(site, user=None, **options):
+        context = browser.new_context(
+            base_url=str(site), **{"viewport": {"width": 1366, "height": 800}} | options
+        )
+        context.set_default_timeout(20_000)
+        contexts.append(context)
+        if user:
+            context.add_cookies([session_cookie(user, str(site))])
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(error.stack))
+        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+        page.on("dialog", lambda dialog: dialog.accept())
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not faults
+
+
+def session_cookie(user, site):
+    from django.conf import settings
+    from django.test import Client
+
+    client = Client()
+    client.force_login(user)
+    name = settings.SESSION_COOKIE_NAME
+    return {"name": name, "value": client.cookies[name].value, "url": site}

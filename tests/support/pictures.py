@@ -1,0 +1,16 @@
+import io
+
+from PIL import Image
+
+from viver import images
+
+
+def png(seed=0, size=(32, 24)):
+    """A small image file; each seed gives other pixels."""
+    buffer = io.BytesIO()
+    Image.new("RGB", size, (seed % 256, seed // 256 % 256, 128)).save(buffer, "PNG")
+    return buffer.getvalue()
+
+
+def stored(seed=0, size=(32, 24)):
+    return images.store(png(seed, size)).digest

@@ -1,0 +1,63 @@
+"""Datasets with people in them, and short ways to make those people work."""
+
+from annotation import answers, datasets, intake, members, queues
+from annotation.content import Content, Record
+from annotation.models import Member
+from tests.support.pictures import stored
+from viver import accounts
+
+
+def records(pairs, task="object", prefix="p"):
+    """Pairs `p0`, `p1`... with the halves `p0t` and `p0f`."""
+    image = stored()
+    for n in range(pairs):
+        pair = f"{prefix}{n}"
+        true = Content.build(task=task, prompt=f"A cup, {pair}.", images=[image], answer=True)
+        false = true.changed(prompt=f"A jug, {pair}.", answer=False, explanation=f"No jug in {pair}.")
+        yield Record(true, f"{pair}t", pair, f"line {2 * n + 1}")
+        yield Record(false, f"{pair}f", pair, f"line {2 * n + 2}")
+
+
+class Team:
+    def __init__(self, policy="paper", slug="bench"):
+        self.dataset = datasets.create(slug, policy=policy)
+
+    def join(self, name, *roles, group=""):
+        return members.join(self.dataset, [accounts.add_user(name)], roles, group=group)[0]
+
+    def evaluators(self, each=None):
+        """Enough for the policy: a0, a1... and b0, b1..."""
+        each = each or self.dataset.votes
+        return [self.join(f"{g.lower()}{n}", "evaluator", group=g) for g in "AB" for n in range(each)]
+
+    def add(self, pairs, stage="review", by=None, **options):
+        return intake.add_records(self.dataset, records(pairs, **options), stage=stage, by=by)
+
+    def sample(self, key):
+        return self.dataset.samples.get(key=key)
+
+    def stages(self):
+        return {stage: n for stage, n in datasets.status(self.dataset)["stages"].items() if n}
+
+
+def take(member, stage):
+    """The person's next assignment, or None."""
+    found = queues.next_assignments(Member.objects.get(pk=member.pk), stage)
+    return answers.find(member.user, found[0].pk) if found else None
+
+
+def drain(member, stage, decide):
+    """Answer everything in the person's queue. `decide` is a body, or makes one from an assignment."""
+    done = []
+    while assignment := take(member, stage):
+        answers.submit(assignment, decide(assignment) if callable(decide) else decide)
+        done.append(assignment)
+    return done
+
+
+def rightly(assignment):
+    return {"answer": assignment.revision.answer}
+
+
+def wrongly(assignment):
+    return {"answer": not assignment.revision.answer}

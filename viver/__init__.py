@@ -1,0 +1,14 @@
+"""Viver's foundation: the command, embedded servers, accounts, the image store and jobs."""
+
+from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType
+
+__version__ = "0.1.0"
+
+APPS = ("viver", "inference", "annotation", "benchmark")
+
+
+def discover(name: str) -> list[ModuleType]:
+    """Import the module called `name` from every app that has one, lowest app first."""
+    return [import_module(f"{app}.{name}") for app in APPS if find_spec(f"{app}.{name}")]

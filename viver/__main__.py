@@ -1,0 +1,3 @@
+from viver.main import main
+
+main()

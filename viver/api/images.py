@@ -1,0 +1,49 @@
+"""Uploading an image before the sample or request that uses it."""
+
+from django.core import signing
+from django.http import FileResponse
+from django.urls import reverse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework.decorators import api_view, parser_classes
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from viver import images, pixels
+from viver.errors import NotFound, ViverError
+from viver.rest import caller
+
+FILE_FIELD = {"type": "object", "properties": {"file": {"type": "string", "format": "binary"}}}
+
+
+def _signer(request: Request) -> signing.Signer:
+    return signing.Signer(salt=f"upload-{caller(request).pk}")
+
+
+@extend_schema(request={"multipart/form-data": FILE_FIELD}, responses={201: dict})
+@api_view(["POST"])
+@parser_classes([MultiPartParser])
+def upload(request: Request) -> Response:
+    """Store the image in the form field `file`. Other routes take the `id` in the reply."""
+    file = request.FILES.get("file")
+    if file is None:
+        raise ViverError('Send the image in a form field called "file".')
+    try:
+        image = images.store(file.read(pixels.MAX_BYTES + 1))
+    except ViverError as error:
+        raise ViverError(f"{file.name}: {error}") from error
+    url = reverse("api-preview", args=[_signer(request).sign(image.digest)])
+    return Response(
+        {"id": image.digest, "url": url, "width": image.width, "height": image.height}, status=201
+    )
+
+
+@extend_schema(responses={(200, "image/png"): OpenApiTypes.BINARY})
+@api_view(["GET"])
+def preview(request: Request, ticket: str) -> FileResponse:
+    """An image that the caller uploaded, as it was stored."""
+    try:
+        return images.response(_signer(request).unsign(ticket))
+    except signing.BadSignature:
+        raise NotFound("There is no such image.") from None

@@ -1,0 +1,36 @@
+from drf_spectacular.utils import extend_schema
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from viver import jobs
+from viver.jobs import control
+from viver.rest import caller
+
+
+@extend_schema(operation_id="jobs_list", responses=dict)
+@api_view(["GET"])
+def job_list(request: Request) -> Response:
+    """The latest 50 jobs that the caller may see."""
+    return Response({"jobs": [jobs.describe(job) for job in control.visible(caller(request))[:50]]})
+
+
+@extend_schema(responses=dict)
+@api_view(["GET"])
+def job(request: Request, job_id: int) -> Response:
+    """A job's state, progress and result."""
+    return Response(jobs.describe(jobs.find(job_id, caller(request))))
+
+
+@extend_schema(request=None, responses=dict)
+@api_view(["POST"])
+def cancel(request: Request, job_id: int) -> Response:
+    """Stop a job. What it has done stays."""
+    return Response(jobs.describe(jobs.cancel(jobs.find(job_id, caller(request)))))
+
+
+@extend_schema(request=None, responses=dict)
+@api_view(["POST"])
+def resume(request: Request, job_id: int) -> Response:
+    """Continue a job on a worker, and retry what failed."""
+    return Response(jobs.describe(jobs.resume(jobs.find(job_id, caller(request)))))

@@ -1,0 +1,77 @@
+import json
+from typing import TYPE_CHECKING
+
+import click
+
+from viver.console import Result, action, background_option, follow, job_failure, table
+
+if TYPE_CHECKING:
+    from viver.models import Job
+
+job_argument = click.argument("job_id", metavar="ID", type=int)
+
+
+def _report(job: "Job", failure: str = "") -> Result:
+    from viver import jobs
+
+    lines = [f"Job {job.pk}, {job.title}: {job.state}, {job.done:,} of {job.total:,} done."]
+    if job.error and not failure:
+        lines.append(job.error)
+    if job.result is not None:
+        lines.append(json.dumps(job.result, indent=2))
+    return Result(jobs.describe(job), "\n".join(lines), failure)
+
+
+@click.group()
+def job() -> None:
+    """Follow and control background work."""
+
+
+@job.command("list")
+@action()
+def list_jobs() -> Result:
+    """List the latest 50 jobs."""
+    from viver import jobs
+    from viver.models import Job
+
+    found = Job.objects.all()[:50]
+    rows = ([job.pk, job.title, job.state, f"{job.done}/{job.total}"] for job in found)
+    return Result(
+        {"jobs": [jobs.describe(job) for job in found]}, table(["Id", "Job", "State", "Done"], rows)
+    )
+
+
+@job.command()
+@job_argument
+@action()
+def show(job_id: int) -> Result:
+    """Show a job's state, progress and result."""
+    from viver import jobs
+
+    return _report(jobs.find(job_id))
+
+
+@job.command()
+@job_argument
+@action()
+def cancel(job_id: int) -> Result:
+    """Stop a job. What it has done stays, and it can be resumed."""
+    from viver import jobs
+
+    return _report(jobs.cancel(jobs.find(job_id)))
+
+
+@job.command()
+@job_argument
+@background_option
+@action()
+def resume(job_id: int, background: bool) -> Result:
+    """Continue a job from where it stopped, and retry what failed."""
+    from viver import jobs
+
+    job = jobs.resume(jobs.find(job_id), background=background)
+    if background:
+        report = _report(job)
+        return report._replace(data={**report.data, "job": job.pk})
+    follow(job)
+    return _report(job, job_failure(job))

@@ -1,0 +1,105 @@
+"""What every command shares: `--json`, one way to fail, and running a job in the foreground.
+
+`cli` modules import Django inside their commands, so that `viver --help` stays quick.
+"""
+
+import functools
+import json
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import click
+
+from viver import text
+from viver.errors import ViverError
+
+if TYPE_CHECKING:
+    from viver.models import Job
+
+
+class Result(NamedTuple):
+    """What a command found, for programs and for people."""
+
+    data: dict[str, Any]
+    text: str
+    failure: str = ""  # printed after the result, with exit status 1
+
+
+def action(*, database: bool = True) -> Callable[[Callable[..., Result]], Callable[..., None]]:
+    """The innermost decorator of a command whose function returns a `Result`."""
+
+    def decorate(function: Callable[..., Result]) -> Callable[..., None]:
+        @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+        @functools.wraps(function)
+        def run(*, as_json: bool, **arguments: Any) -> None:
+            if database:
+                from viver import runtime
+
+                runtime.start()
+            result = function(**arguments)
+            click.echo(json.dumps(result.data, default=str) if as_json else printable(result.text))
+            if result.failure:
+                raise ViverError(result.failure)
+
+        return run
+
+    return decorate
+
+
+background_option = click.option("--background", is_flag=True, help="Queue the job for a worker.")
+
+
+def printable(words: str) -> str:
+    """Words from users and models must not steer the terminal."""
+    return "".join(c if c.isprintable() or (c.isspace() and c != "\r") else "\ufffd" for c in words)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, empty: str = "None yet.") -> str:
+    lines = [list(header), *([str(cell) for cell in row] for row in rows)]
+    if len(lines) == 1:
+        return empty
+    widths = [max(len(cell) for cell in column) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+
+def run_job(job: "Job", *, background: bool, report: Callable[[dict[str, Any]], str]) -> Result:
+    """Run a job that was created or resumed with the same `background`, and give its result."""
+    from viver.jobs import control
+
+    if background:
+        idle = " No worker is running; `viver serve` starts one." if control.is_unattended(job) else ""
+        return Result(
+            {"job": job.pk}, f"Queued job {job.pk}. Follow it with `viver job show {job.pk}`.{idle}"
+        )
+    follow(job)
+    if job.result is None:
+        raise ViverError(job_failure(job))
+    return Result(job.result, report(job.result), job_failure(job))
+
+
+def job_failure(job: "Job") -> str:
+    if job.state == job.State.SUCCEEDED:
+        return ""
+    cause = f"failed: {job.error}" if job.error else f"is {job.state}."
+    return f"Job {job.pk} {cause}\nContinue it with `viver job resume {job.pk}`."
+
+
+def follow(job: "Job") -> None:
+    """Work on a job here, with a progress bar. Ctrl-C pauses it."""
+    from tqdm import tqdm
+
+    from viver import jobs
+    from viver.jobs.runner import Runner
+
+    with tqdm(desc=f"Job {job.pk}", total=job.total, initial=job.done, unit="item", leave=False) as bar:
+
+        def show(job: "Job") -> None:
+            bar.total = job.total
+            bar.update(job.done + job.failed - bar.n)
+
+        try:
+            Runner(job, foreground=True).run(show)
+        except KeyboardInterrupt:
+            jobs.control.stop(job, job.State.PAUSED)
+            done = text.counted(job.done, "item")
+            raise ViverError(f"Interrupted after {done}. {job_failure(job)}") from None

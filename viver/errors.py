@@ -1,0 +1,30 @@
+"""The errors that rules raise. Pages, the API and the command each present them in one place."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class ViverError(Exception):
+    """Something the person can fix. The message says what, where and what to do."""
+
+    status = 400
+
+
+class NotAllowed(ViverError):
+    status = 403
+
+
+class NotFound(ViverError):
+    status = 404
+
+
+class Conflict(ViverError):
+    """The request was sound, but someone else got there first."""
+
+    status = 409
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A sentence to append to an error, naming the nearest choice if one is near."""
+    near = get_close_matches(word[:200], list(choices), n=1)
+    return f' Did you mean "{near[0]}"?' if near else ""

@@ -1,0 +1,58 @@
+"""The image store. An image is named by the digest of its pixels and never changes."""
+
+import io
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.http import FileResponse
+from PIL import Image as Picture
+
+from viver import pixels
+from viver.models import Image
+
+THUMBNAIL_SIZE = (400, 400)
+
+
+def store(data: bytes) -> Image:
+    """Store an image file. An error's message starts in lower case, to follow the file's name."""
+    return store_picture(pixels.decode(data))
+
+
+def store_picture(picture: Picture.Image) -> Image:
+    image = Image(digest=pixels.digest(picture), width=picture.width, height=picture.height)
+    if not default_storage.exists(_name(image.digest)):
+        default_storage.save(_name(image.digest), ContentFile(pixels.encode(picture)))
+    Image.objects.bulk_create([image], ignore_conflicts=True)
+    return image
+
+
+def read(digest: str) -> bytes:
+    """The stored PNG. It makes no query, so any thread may call it."""
+    with default_storage.open(_name(digest)) as file:
+        data: bytes = file.read()
+    return data
+
+
+def response(digest: str, *, thumbnail: bool = False) -> FileResponse:
+    """Serve an image to someone whose right to it the caller has checked.
+
+    The reply carries no name, date or tag: those would tell which samples share an image.
+    """
+    name = _thumbnail(digest) if thumbnail else _name(digest)
+    reply = FileResponse(default_storage.open(name), filename="image.jpg" if thumbnail else "image.png")
+    reply["Cache-Control"] = "private, max-age=86400, immutable"
+    return reply
+
+
+def _name(digest: str) -> str:
+    return f"{digest[:2]}/{digest}.png"
+
+
+def _thumbnail(digest: str) -> str:
+    name = f"thumbnails/{digest[:2]}/{digest}.jpg"
+    if not default_storage.exists(name):
+        picture, buffer = Picture.open(io.BytesIO(read(digest))), io.BytesIO()
+        picture.thumbnail(THUMBNAIL_SIZE)
+        picture.save(buffer, "JPEG", quality=85)
+        default_storage.save(name, ContentFile(buffer.getvalue()))
+    return name

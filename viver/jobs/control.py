@@ -1,0 +1,124 @@
+"""Creating, stopping and resuming jobs."""
+
+import logging
+from collections.abc import Iterable
+from datetime import timedelta
+from itertools import islice
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+from django.db.models.functions import Now
+from kombu.exceptions import OperationalError
+
+from viver.celery import app
+from viver.errors import Conflict, NotFound
+from viver.jobs.kinds import Item, JobKind
+from viver.models import Job, JobItem, User, Worker
+
+LEASE = timedelta(seconds=20)
+
+log = logging.getLogger(__name__)
+
+
+@transaction.atomic
+def create(
+    kind: type[JobKind],
+    params: dict[str, Any],
+    *,
+    title: str,
+    by: User | None = None,
+    queue: str = "cpu",
+    link: str = "",
+    background: bool = True,
+) -> Job:
+    """Record a job and its first items. Unless it is for the `background`, the caller runs it."""
+    job = Job.objects.create(
+        kind=kind.name, params=params, title=title[:300], created_by=by, queue=queue, link=link
+    )
+    add_items(job, kind(job).plan())
+    _hand_over(job, background=background)
+    return job
+
+
+def add_items(job: Job, items: Iterable[Item]) -> None:
+    """Call it from `plan`'s or `commit`'s transaction, which holds the job's row."""
+    stream = iter(items)
+    while chunk := dict(islice(stream, 1000)):
+        known = set(job.items.filter(key__in=chunk).values_list("key", flat=True))
+        new = [JobItem(job=job, key=key, payload=chunk[key]) for key in chunk if key not in known]
+        JobItem.objects.bulk_create(new)
+        Job.objects.filter(pk=job.pk).update(total=F("total") + len(new))
+
+
+def visible(viewer: User | None) -> QuerySet[Job]:
+    """Admins see every job and others their own. `None` is the command line."""
+    return Job.objects.all() if viewer is None or viewer.is_admin else Job.objects.filter(created_by=viewer)
+
+
+def find(job_id: int, viewer: User | None = None) -> Job:
+    if job := visible(viewer).filter(pk=job_id).first():
+        return job
+    raise NotFound(f"There is no job {job_id}.")
+
+
+def stop(job: Job, state: Job.State, *, error: str = "") -> None:
+    """Take an active job out of the workers' hands. What it has committed stays."""
+    active = Job.objects.filter(pk=job.pk, state__in=Job.ACTIVE)
+    active.update(state=state, error=error, held_until=None, finished_at=Now())
+    job.refresh_from_db()
+
+
+def cancel(job: Job) -> Job:
+    Job.objects.filter(pk=job.pk, state=Job.State.PAUSED).update(state=Job.State.CANCELLED)
+    stop(job, Job.State.CANCELLED)
+    if job.state != Job.State.CANCELLED:
+        raise Conflict(f"Job {job.pk} has already {job.state}.")
+    return job
+
+
+@transaction.atomic
+def resume(job: Job, *, background: bool = True) -> Job:
+    """Go on from what was committed, and give failed items a new set of attempts."""
+    job.refresh_from_db(from_queryset=Job.objects.select_for_update(no_key=True))
+    if job.state != Job.State.SUCCEEDED:
+        # Leases end too. That is safe, as only a holder can commit, and spares the wait for a dead one.
+        unfinished = job.items.exclude(state=JobItem.State.DONE)
+        unfinished.update(state=JobItem.State.PENDING, holder=None, free_at=Now(), attempts=0, error="")
+        Job.objects.filter(pk=job.pk).update(state=Job.State.QUEUED, failed=0, error="", finished_at=None)
+        _hand_over(job, background=background)
+    return job
+
+
+def _hand_over(job: Job, *, background: bool) -> None:
+    Job.objects.filter(pk=job.pk).update(held_until=None if background else Now() + LEASE)
+    job.refresh_from_db()
+    if background:
+        transaction.on_commit(lambda: wake(job))
+
+
+def wake(job: Job) -> None:
+    try:
+        with app.connection_for_write(connect_timeout=2, transport_options={"max_retries": 0}) as broker:
+            app.send_task("viver.run_job", [job.pk], queue=job.queue, connection=broker, retry=False)
+    except OperationalError as error:
+        log.warning("The broker is away, so job %s waits for a worker's sweep: %s", job.pk, error)
+
+
+def unheld() -> QuerySet[Job]:
+    """Active jobs that are the workers' to run.
+
+    A foreground command keeps its job to itself: it may have an API key that the workers lack.
+    """
+    return Job.objects.filter(Q(held_until=None) | Q(held_until__lt=Now()), state__in=Job.ACTIVE)
+
+
+def is_unattended(job: Job) -> bool:
+    """Whether the job waits for a worker and none is alive on its queue."""
+    workers = Worker.objects.filter(queues__contains=[job.queue], seen_at__gt=Now() - LEASE)
+    return unheld().filter(pk=job.pk).exists() and not workers.exists()
+
+
+def describe(job: Job) -> dict[str, Any]:
+    keys = ("id", "kind", "title", "state", "done", "failed", "total", "result", "error")
+    return {key: getattr(job, key) for key in keys}

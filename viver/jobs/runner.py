@@ -1,0 +1,180 @@
+"""The loop that works through a job's items, the same in a worker and in a foreground command."""
+
+import logging
+import queue
+import random
+import threading
+import time
+import uuid
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Any
+
+from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db.models import F, QuerySet
+from django.db.models.functions import Now
+
+from viver import text
+from viver.errors import ViverError
+from viver.jobs import control, kinds
+from viver.jobs.kinds import Item, JobFailure, JobKind, TryLater
+from viver.models import Job, JobItem
+
+IDLE_SECONDS = 0.25
+FIRST_RETRY_SECONDS = 0.5
+LONGEST_RETRY_SECONDS = 60
+
+log = logging.getLogger(__name__)
+
+
+class Runner:
+    """Leases items, has threads work on them and commits the outcomes.
+
+    All bookkeeping happens on the calling thread under the job's row lock, so a job uses one
+    connection however many calls it has in flight.
+    """
+
+    kind: JobKind
+
+    def __init__(self, job: Job, *, foreground: bool = False, stop: threading.Event | None = None) -> None:
+        self.job = job
+        self.foreground = foreground
+        self.stop = stop or threading.Event()
+        self.id = uuid.uuid4()
+        self.calls = 0
+        self.outcomes: queue.SimpleQueue[list[tuple[JobItem, Any]]] = queue.SimpleQueue()
+        self.renewed_at = 0.0
+
+    def run(self, on_progress: Callable[[Job], None] = lambda job: None) -> Job:
+        """Return when the job is over or `stop` is set."""
+        try:
+            self.kind = kinds.load(self.job)
+            finished: list[tuple[JobItem, Any]] = []
+            while not self.stop.is_set() and self._step(finished):
+                on_progress(self.job)
+                finished = self._wait()
+        except (InterfaceError, OperationalError):
+            raise  # the job is sound, and goes on when the database is back and the leases end
+        except Exception as error:
+            control.stop(self.job, Job.State.FAILED, error=_explain(error))
+        self._held().update(holder=None, free_at=Now())
+        self.job.refresh_from_db()
+        on_progress(self.job)
+        return self.job
+
+    def _step(self, finished: list[tuple[JobItem, Any]]) -> bool:
+        """Commit what finished and start what fits. Gives whether the job goes on."""
+        with transaction.atomic():
+            self.job.refresh_from_db(from_queryset=Job.objects.select_for_update(no_key=True))
+            self._record(finished)
+            if not self.job.is_active:
+                return False
+            self._renew()
+            leased = self._lease()
+            if not leased and not self._pending().exists():
+                self._finish()
+                return False
+        for start in range(0, len(leased), self.kind.batch_size):
+            self.calls += 1
+            # Daemon threads: a call that hangs must not keep a stopped process alive.
+            batch = leased[start : start + self.kind.batch_size]
+            threading.Thread(target=self._work, args=[batch], daemon=True).start()
+        return True
+
+    def _work(self, rows: list[JobItem]) -> None:
+        try:
+            outcomes = self.kind.work_on_batch([Item(row.key, row.payload) for row in rows])
+            self.outcomes.put(list(zip(rows, outcomes, strict=True)))
+        except Exception as error:
+            self.outcomes.put([(row, error) for row in rows])
+        finally:
+            connection.close()
+
+    def _wait(self) -> list[tuple[JobItem, Any]]:
+        finished: list[tuple[JobItem, Any]] = []
+        try:
+            while True:
+                finished += self.outcomes.get(block=not finished, timeout=IDLE_SECONDS)
+                self.calls -= 1
+        except queue.Empty:
+            return finished
+
+    def _pending(self) -> QuerySet[JobItem]:
+        return JobItem.objects.filter(job=self.job.pk, state=JobItem.State.PENDING)
+
+    def _held(self) -> QuerySet[JobItem]:
+        return JobItem.objects.filter(job=self.job.pk, holder=self.id)
+
+    def _update_job(self, **changes: Any) -> None:
+        Job.objects.filter(pk=self.job.pk).update(**changes)
+
+    def _renew(self) -> None:
+        if time.monotonic() - self.renewed_at > control.LEASE.total_seconds() / 5:
+            self.renewed_at = time.monotonic()
+            self._held().update(free_at=Now() + control.LEASE)
+            if self.foreground:
+                self._update_job(held_until=Now() + control.LEASE)
+
+    def _lease(self) -> list[JobItem]:
+        room = (self.kind.threads - self.calls) * self.kind.batch_size
+        if room and self.kind.limit is not None:
+            in_flight = JobItem.objects.filter(job=self.job.pk, holder__isnull=False, free_at__gt=Now())
+            room = min(room, self.kind.limit - in_flight.count())
+        if room <= 0:
+            return []
+        rows = list(self._pending().filter(free_at__lte=Now()).order_by("free_at", "id")[:room])
+        ids = [row.pk for row in rows]
+        JobItem.objects.filter(pk__in=ids).update(holder=self.id, free_at=Now() + control.LEASE)
+        if rows and self.job.state == Job.State.QUEUED:
+            self._update_job(state=Job.State.RUNNING)
+        return rows
+
+    def _record(self, finished: list[tuple[JobItem, Any]]) -> None:
+        # An item whose lease went to another runner is that runner's to commit.
+        mine = set(self._held().filter(pk__in=[row.pk for row, _ in finished]).values_list("pk", flat=True))
+        done = []
+        for row, outcome in finished:
+            if row.pk in mine:
+                mine.remove(row.pk)
+                if isinstance(outcome, Exception):
+                    self._record_failure(row, outcome)
+                else:
+                    done.append((row, outcome))
+        if done:
+            self.kind.commit([(Item(row.key, row.payload), outcome) for row, outcome in done])
+            rows = JobItem.objects.filter(pk__in=[row.pk for row, _ in done])
+            rows.update(state=JobItem.State.DONE, holder=None, error="")
+            self._update_job(done=F("done") + len(done))
+
+    def _record_failure(self, row: JobItem, error: Exception) -> None:
+        if isinstance(error, JobFailure):
+            control.stop(self.job, Job.State.FAILED, error=_explain(error))
+            return
+        attempts = row.attempts + 1
+        item = JobItem.objects.filter(pk=row.pk)
+        item.update(holder=None, attempts=attempts, error=_explain(error))
+        if isinstance(error, ViverError) or attempts >= self.kind.max_attempts:
+            item.update(state=JobItem.State.FAILED)
+            self._update_job(failed=F("failed") + 1)
+        else:
+            backoff = min(FIRST_RETRY_SECONDS * 2**row.attempts, LONGEST_RETRY_SECONDS)
+            asked = error.seconds if isinstance(error, TryLater) else None
+            seconds = backoff * random.uniform(0.5, 1) if asked is None else asked
+            item.update(free_at=Now() + timedelta(seconds=seconds))
+
+    def _finish(self) -> None:
+        self.job.refresh_from_db()
+        self._update_job(result=self.kind.finish())
+        if self.job.failed and not self.kind.tolerates_failures:
+            first = self.job.items.filter(state=JobItem.State.FAILED).earliest("id")
+            error = f"{self.job.failed:,} of {self.job.total:,} items failed. The first: {first.error}"
+            control.stop(self.job, Job.State.FAILED, error=error)
+        else:
+            control.stop(self.job, Job.State.SUCCEEDED)
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, ViverError | TryLater):
+        return text.cleaned(str(error))[:2000]
+    log.error("Unexpected error in a job", exc_info=error)
+    return text.cleaned(f"{type(error).__name__}: {error}")[:2000]

@@ -1,0 +1,88 @@
+"""A Celery worker: it runs the jobs that it is woken for and sweeps up the ones that nobody was."""
+
+import logging
+import os
+import socket
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from celery import signals
+from django.db import Error, connection
+from django.db.models.functions import Now
+
+from viver.celery import app
+from viver.jobs import control, kinds
+from viver.jobs.runner import Runner
+from viver.models import Job, Worker
+
+SWEEP_SECONDS = 2
+# Batches that one worker runs at once. The pool is larger, so an interactive job always finds a thread.
+SLOTS = {"cpu": 4, "gpu": 1}
+INTERACTIVE_THREADS = 4
+
+log = logging.getLogger(__name__)
+_stopping = threading.Event()
+_running: dict[int, str | None] = {}  # job id -> the queue whose slot it fills
+_lock = threading.Lock()
+
+
+@app.task(name="viver.run_job")
+def run_job(job_id: int) -> None:
+    """Safe to deliver twice, late or never."""
+    try:
+        if job := control.unheld().filter(pk=job_id).first():
+            with _slot(job) as granted:
+                if granted:
+                    Runner(job, stop=_stopping).run()
+    finally:
+        connection.close()
+
+
+def _slot_for(job: Job) -> str | None:
+    return None if kinds.is_interactive(job) else job.queue
+
+
+def _has_room(job: Job) -> bool:
+    slot = _slot_for(job)
+    return job.pk not in _running and (slot is None or list(_running.values()).count(slot) < SLOTS[slot])
+
+
+@contextmanager
+def _slot(job: Job) -> Iterator[bool]:
+    with _lock:
+        if granted := _has_room(job):
+            _running[job.pk] = _slot_for(job)
+    try:
+        yield granted
+    finally:
+        if granted:
+            del _running[job.pk]
+
+
+def _sweep(name: str, queues: Sequence[str]) -> None:
+    while True:
+        try:
+            Worker.objects.filter(seen_at__lt=Now() - control.LEASE).delete()
+            Worker.objects.update_or_create(name=name, defaults={"queues": queues, "seen_at": Now()})
+            for job in control.unheld().filter(queue__in=queues).order_by("id"):
+                if _has_room(job):
+                    control.wake(job)
+        except Error as error:
+            log.warning("The database is away: %s", error)
+        finally:
+            connection.close()
+        if _stopping.wait(SWEEP_SECONDS):
+            return
+
+
+def serve(queues: Sequence[str]) -> None:
+    """Work until SIGTERM or Ctrl-C. Threads, not forks, because CUDA does not survive a fork."""
+    name = f"{os.getpid()}@{socket.gethostname()}"
+    signals.worker_shutting_down.connect(lambda **_: _stopping.set(), weak=False)
+    threading.Thread(target=_sweep, args=[name, queues], daemon=True).start()
+    threads = sum(SLOTS[queue] for queue in queues) + INTERACTIVE_THREADS
+    os.environ.setdefault("C_FORCE_ROOT", "1")  # Celery's worry is pickle, and messages are JSON
+    options = ["--pool=threads", f"--concurrency={threads}", f"--queues={','.join(queues)}"]
+    quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+    app.worker_main(["--quiet", "worker", f"--hostname={name}", *options, *quiet])

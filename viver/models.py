@@ -1,0 +1,115 @@
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Lower, Now
+from django.urls import reverse
+
+
+class User(AbstractUser):
+    """A person. Accounts are deactivated, never deleted, so that their work keeps its author."""
+
+    is_demo = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["username"]
+        constraints = [models.UniqueConstraint(Lower("username"), name="user_name_in_any_case")]
+
+    @property
+    def is_admin(self) -> bool:
+        return self.is_superuser
+
+
+class Token(models.Model):
+    """An API token. Only its digest is kept."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    label = models.CharField(max_length=100)
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["id"]
+
+
+class Image(models.Model):
+    digest = models.CharField(max_length=64, primary_key=True)
+    width = models.PositiveIntegerField()
+    height = models.PositiveIntegerField()
+
+
+class Job(models.Model):
+    """Background work: a list of items, each committed as it finishes."""
+
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        PAUSED = "paused"
+        SUCCEEDED = "succeeded"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    ACTIVE = (State.QUEUED, State.RUNNING)
+
+    kind = models.CharField(max_length=50)
+    title = models.CharField(max_length=300)
+    params = models.JSONField(default=dict)
+    queue = models.CharField(max_length=10)
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
+    total = models.PositiveIntegerField(default=0)
+    done = models.PositiveIntegerField(default=0)
+    failed = models.PositiveIntegerField(default=0)
+    result = models.JSONField(null=True)
+    error = models.TextField(blank=True)
+    link = models.CharField(max_length=300, blank=True, help_text="The page that shows the outcome.")
+    held_until = models.DateTimeField(
+        null=True, help_text="Workers keep off while a foreground command renews this."
+    )
+    created_by = models.ForeignKey(User, models.PROTECT, null=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-id"]
+        indexes = [models.Index("queue", name="job_active", condition=Q(state__in=["queued", "running"]))]
+
+    def get_absolute_url(self) -> str:
+        return reverse("job", args=[self.pk])
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in self.ACTIVE
+
+    @property
+    def is_resumable(self) -> bool:
+        return not self.is_active and self.state != self.State.SUCCEEDED
+
+
+class JobItem(models.Model):
+    class State(models.TextChoices):
+        PENDING = "pending"
+        DONE = "done"
+        FAILED = "failed"
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="items", db_index=False)
+    key = models.CharField(max_length=300)
+    payload = models.JSONField(default=dict)
+    state = models.CharField(max_length=10, choices=State, default=State.PENDING)
+    holder = models.UUIDField(null=True, help_text="The runner that may commit this item.")
+    free_at = models.DateTimeField(db_default=Now(), help_text="When the lease or the retry delay ends.")
+    attempts = models.PositiveSmallIntegerField(default=0)
+    error = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("job", "key", name="job_item_once")]
+        indexes = [
+            models.Index("job", "free_at", "id", name="job_item_pending", condition=Q(state="pending")),
+            models.Index("job", name="job_item_held", condition=Q(holder__isnull=False)),
+        ]
+
+
+class Worker(models.Model):
+    """A worker's sign of life, so that pages can say when a job has nobody to run it."""
+
+    name = models.CharField(max_length=300, primary_key=True)
+    queues = models.JSONField()
+    seen_at = models.DateTimeField()

@@ -1,0 +1,52 @@
+"""What every API route shares: who is calling, and one shape for errors, `{"detail": text}`."""
+
+from typing import Any, cast
+
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.permissions import BasePermission
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from viver.errors import ViverError
+from viver.models import User
+
+
+class BearerAuthentication(BaseAuthentication):
+    """Hands DRF the person that `middleware.bearer_tokens` found."""
+
+    def authenticate(self, request: Request) -> tuple[User, None] | None:
+        user = getattr(request._request, "token_user", None)
+        return (user, None) if user else None
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+class BearerScheme(OpenApiAuthenticationExtension):
+    target_class = BearerAuthentication
+    name = "token"
+
+    def get_security_definition(self, auto_schema: object) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}
+
+
+class IsAdmin(BasePermission):
+    message = "Only an admin can do this."
+
+    def has_permission(self, request: Request, view: object) -> bool:
+        return bool(request.user.is_superuser)
+
+
+def caller(request: Request) -> User:
+    return cast(User, request.user)
+
+
+def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
+    if isinstance(error, ViverError):
+        return Response({"detail": str(error)}, status=error.status)
+    if isinstance(error, RecursionError):
+        return Response({"detail": "The JSON body is nested too deeply."}, status=400)
+    from rest_framework.views import exception_handler  # that module imports this one as it loads
+
+    return exception_handler(error, context)

@@ -1,0 +1,27 @@
+"""Checking the shape of a request's body, for the API and the command alike."""
+
+from typing import TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from viver import text
+from viver.errors import ViverError
+
+
+class Body(BaseModel):
+    """Strict, so that `"false"` or a misspelt key is an error and not a guess."""
+
+    model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
+
+
+B = TypeVar("B", bound=BaseModel)
+
+
+def parse(shape: type[B], data: object) -> B:
+    if not isinstance(data, dict):
+        raise ViverError("The body must be a JSON object.")
+    try:
+        return shape.model_validate(data)
+    except ValidationError as error:
+        faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}." for e in error.errors()[:10])
+        raise ViverError(text.cleaned(" ".join(faults))[:1000]) from None

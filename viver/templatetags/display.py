@@ -1,0 +1,27 @@
+"""Number formats and links, available in every template."""
+
+from django import template
+from django.utils.html import format_html
+
+register = template.Library()
+
+NONE = "–"
+
+
+@register.filter
+def score(value: float | None) -> str:
+    """An accuracy as the paper prints it: 0.653."""
+    return f"{value:.3f}" if isinstance(value, int | float) else NONE
+
+
+@register.filter
+def percent(value: float | None) -> str:
+    return f"{value:.0%}" if isinstance(value, int | float) else NONE
+
+
+@register.simple_tag(takes_context=True)
+def nav_link(context: template.Context, url: str, label: str, section: str = "") -> str:
+    """A link that is marked while the page is at `url`, or below `section` (by default `url`)."""
+    path = context["request"].path
+    current = path == url or path.startswith(f"{section or url}/")
+    return format_html('<a href="{}" aria-current="{}">{}</a>', url, "page" if current else "false", label)

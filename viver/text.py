@@ -1,0 +1,26 @@
+"""Text on its way into Postgres, which can store neither NUL nor a lone surrogate."""
+
+import re
+
+from viver.errors import ViverError
+
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def checked(text: str, what: str, *, limit: int) -> str:
+    """`text` itself, or an error that names `what` if it is too long or cannot be stored."""
+    if len(text) > limit:
+        raise ViverError(f"{what} has {len(text):,} characters; the limit is {limit:,}.")
+    if found := UNSTORABLE.search(text):
+        raise ViverError(f"{what} contains U+{ord(found[0]):04X}, which cannot be stored. Remove it.")
+    return text
+
+
+def cleaned(text: str) -> str:
+    """`text` with what cannot be stored replaced, for words that nobody can retype."""
+    return UNSTORABLE.sub("\ufffd", text)
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    """`1 sample`, `2 samples`."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

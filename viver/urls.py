@@ -1,0 +1,37 @@
+from django.urls import path
+from drf_spectacular.views import SpectacularJSONAPIView
+
+from viver.api import accounts as accounts_api
+from viver.api import images as images_api
+from viver.api import jobs as jobs_api
+from viver.views import accounts, demo, health, jobs
+
+urlpatterns = [
+    path("healthz", health.healthz, name="healthz"),
+    path("login", accounts.Login.as_view(), name="login"),
+    path("logout", accounts.Logout.as_view(), name="logout"),
+    path("password/<uidb64>/<token>", accounts.SetPassword.as_view(), name="set-password"),
+    path("account", accounts.account, name="account"),
+    path("account/password", accounts.ChangePassword.as_view(), name="change-password"),
+    path("account/tokens/<int:token_id>/revoke", accounts.revoke_token, name="revoke-token"),
+    path("people", accounts.people, name="people"),
+    path("people/<name>", accounts.change_person, name="change-person"),
+    path("demo", demo.switch, name="demo-switch"),
+    path("demo/<key>", demo.enter, name="demo-enter"),
+    path("jobs", jobs.job_list, name="jobs"),
+    path("jobs/<int:job_id>", jobs.job_page, name="job"),
+    path("jobs/<int:job_id>/progress", jobs.progress, name="job-progress"),
+    path("api/v1/schema", SpectacularJSONAPIView.as_view(), name="api-schema"),
+    path("api/v1/me", accounts_api.me),
+    path("api/v1/tokens", accounts_api.tokens),
+    path("api/v1/tokens/<int:token_id>", accounts_api.token),
+    path("api/v1/users", accounts_api.users),
+    path("api/v1/users/<name>", accounts_api.user),
+    path("api/v1/users/<name>/password-link", accounts_api.password_link),
+    path("api/v1/images", images_api.upload, name="api-upload"),
+    path("api/v1/images/<ticket>", images_api.preview, name="api-preview"),
+    path("api/v1/jobs", jobs_api.job_list),
+    path("api/v1/jobs/<int:job_id>", jobs_api.job),
+    path("api/v1/jobs/<int:job_id>/cancel", jobs_api.cancel),
+    path("api/v1/jobs/<int:job_id>/resume", jobs_api.resume),
+]

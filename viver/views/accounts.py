@@ -1,0 +1,79 @@
+from django.contrib import messages
+from django.contrib.auth import views as auth
+from django.contrib.messages.views import SuccessMessageMixin
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse_lazy
+from django.views.decorators.http import require_POST
+
+from viver import accounts
+from viver.forms import PeopleForm
+from viver.models import User
+from viver.pages import admin_only, errors_as_messages, errors_on, viewer
+
+CHANGES = {
+    "promote": {"admin": True},
+    "demote": {"admin": False},
+    "activate": {"active": True},
+    "deactivate": {"active": False},
+}
+
+
+class Login(auth.LoginView):
+    template_name = "viver/login.html"
+
+
+class Logout(auth.LogoutView):
+    pass
+
+
+class SetPassword(auth.PasswordResetConfirmView):
+    template_name = "viver/set_password.html"
+    post_reset_login = True
+    success_url = reverse_lazy("home")
+
+
+class ChangePassword(SuccessMessageMixin, auth.PasswordChangeView):
+    template_name = "viver/change_password.html"
+    success_url = reverse_lazy("account")
+    success_message = "Your password is changed."
+
+
+def account(request: HttpRequest) -> HttpResponse:
+    secret = ""
+    if request.method == "POST":
+        with errors_as_messages(request):
+            secret = accounts.add_token(viewer(request), request.POST.get("label", ""))[1]
+    return render(request, "viver/account.html", {"secret": secret, "tokens": viewer(request).tokens.all()})
+
+
+@require_POST
+def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
+    accounts.revoke_token(viewer(request), token_id)
+    messages.success(request, "The token no longer works.")
+    return redirect("account")
+
+
+def _people_page(request: HttpRequest, form: PeopleForm, linked: list[User]) -> HttpResponse:
+    links = [(user, accounts.password_link(user, request.build_absolute_uri("/"))) for user in linked]
+    return render(request, "viver/people.html", {"form": form, "people": User.objects.all(), "links": links})
+
+
+@admin_only
+def people(request: HttpRequest) -> HttpResponse:
+    form = PeopleForm(request.POST or None)
+    if form.is_valid():
+        with errors_on(form):
+            return _people_page(request, PeopleForm(), accounts.add_users(**form.cleaned_data))
+    return _people_page(request, form, [])
+
+
+@admin_only
+@require_POST
+def change_person(request: HttpRequest, name: str) -> HttpResponse:
+    user, change = accounts.find_user(name), request.POST.get("change", "")
+    if change == "link":
+        return _people_page(request, PeopleForm(), [user])
+    with errors_as_messages(request):
+        accounts.update_user(user, **CHANGES.get(change, {}))
+    return redirect("people" if user != viewer(request) or user.is_admin else "home")

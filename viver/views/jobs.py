@@ -1,0 +1,37 @@
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django_htmx.http import HttpResponseClientRefresh
+
+from viver import jobs
+from viver.jobs import control
+from viver.models import JobItem
+from viver.pages import errors_as_messages, viewer
+
+
+def job_list(request: HttpRequest) -> HttpResponse:
+    found = control.visible(viewer(request)).select_related("created_by")
+    return render(
+        request, "viver/jobs.html", {"page": Paginator(found, 50).get_page(request.GET.get("page"))}
+    )
+
+
+def job_page(request: HttpRequest, job_id: int) -> HttpResponse:
+    job = jobs.find(job_id, viewer(request))
+    if request.method == "POST":
+        with errors_as_messages(request):
+            if "resume" in request.POST:
+                jobs.resume(job)
+            else:
+                jobs.cancel(job)
+        return redirect(job)
+    failures = job.items.filter(state=JobItem.State.FAILED).order_by("id")[:50]
+    return render(request, "viver/job.html", {"job": job, "failures": failures})
+
+
+def progress(request: HttpRequest, job_id: int) -> HttpResponse:
+    """Polled by `viver/_progress.html`. The page that holds it reloads when the job ends."""
+    job = jobs.find(job_id, viewer(request))
+    if not job.is_active:
+        return HttpResponseClientRefresh()
+    return render(request, "viver/_progress.html", {"job": job, "no_worker": control.is_unattended(job)})
