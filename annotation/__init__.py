@@ -1,0 +1,1 @@
+"""Datasets, samples and the stages through which people take them."""

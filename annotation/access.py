@@ -1,0 +1,121 @@
+"""What one person may see and do in one dataset. Every page and route asks here."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from annotation import datasets, eligibility, exposure
+from annotation.models import Dataset, Member, Role, Sample, Stage
+from viver.errors import NotAllowed, NotFound
+from viver.models import User
+
+OVERSEEING = {Role.REVIEWER, Role.RECHECKER, Role.AUDITOR}
+FINISHED = (Stage.ACCEPTED, Stage.REMOVED)
+
+
+@dataclass(frozen=True)
+class Access:
+    dataset: Dataset
+    user: User | None  # None is the command line, whose user holds the database anyway
+    member: Member | None = None
+
+    @property
+    def roles(self) -> list[str]:
+        return self.member.roles if self.member else []
+
+    @property
+    def is_admin(self) -> bool:
+        return self.user is None or self.user.is_admin
+
+    @property
+    def is_blind(self) -> bool:
+        return self.member is not None and self.member.is_blind
+
+    @property
+    def may_author(self) -> bool:
+        return self.is_admin or Role.AUTHOR in self.roles
+
+    @property
+    def oversees(self) -> bool:
+        return self.is_admin or not OVERSEEING.isdisjoint(self.roles)
+
+    @property
+    def may_browse(self) -> bool:
+        return self.oversees or self.may_author
+
+    def require(self, allowed: bool, who: str) -> "Access":
+        if not allowed:
+            raise NotAllowed(f"This is for {who}.")
+        return self
+
+    def require_admin(self) -> "Access":
+        return self.require(self.is_admin, "admins")
+
+    def require_author(self) -> "Access":
+        return self.require(self.may_author, "this dataset's authors")
+
+    def require_member(self) -> Member:
+        if self.member is None:
+            raise NotAllowed("You have no role in this dataset. Give yourself one under Team.")
+        return self.member
+
+    def own(self) -> Q:
+        """The person's samples, and the drafts that no current author looks after."""
+        authors = eligibility.active(self.dataset, Role.AUTHOR).values("user")
+        return Q(author=self.user) | (Q(stage=Stage.DRAFT) & ~Q(author__in=authors))
+
+    def samples(self) -> QuerySet[Sample]:
+        """The samples that they may see, count or search. Call `show` for those that they do see.
+
+        Someone who also evaluates gets only finished pairs and pairs whose answer they know. Even
+        those tell how their last vote went, so asking makes their votes so far final.
+        """
+        self.require(self.may_browse, "people who do more than evaluate, to keep the evaluation blind")
+        found = self.dataset.samples.all()
+        if not self.oversees:
+            found = found.filter(self.own())
+        if self.member and self.is_blind:
+            Member.objects.filter(pk=self.member.pk).update(votes_final_at=timezone.now())
+            known = Exists(eligibility.involved([self.member.user_id], Q(shown_at__isnull=False)))
+            unfinished = Exists(Sample.objects.filter(pair=OuterRef("pair")).exclude(stage__in=FINISHED))
+            found = found.filter(known | ~unfinished)
+        return found
+
+    def show(self, *shown: Sample) -> None:
+        exposure.show(self.user, [sample.pair_id for sample in shown])
+
+    def sample(self, name: str | UUID) -> Sample:
+        """One sample, by Viver's id or the user's own, recorded as shown."""
+        which = Q(pk=name) if isinstance(name, UUID) else Q(key=name)
+        sample = self.samples().filter(which).select_related("revision", "pair", "author").first()
+        if sample is None:
+            raise NotFound("There is no such sample, or it is hidden from you.")
+        self.show(sample)
+        return sample
+
+    def may_edit(self, sample: Sample) -> bool:
+        editable = self.dataset.samples.filter(self.own(), stage__in=[Stage.DRAFT, Stage.REVIEW])
+        return self.is_admin or (self.may_author and editable.filter(pk=sample.pk).exists())
+
+    def sample_to_edit(self, name: str | UUID) -> Sample:
+        sample = self.sample(name)
+        self.require(self.may_edit(sample), "admins, and for the author until the sample is approved")
+        return sample
+
+
+def enter(user: User | None, slug: str) -> Access:
+    """To an outsider, a dataset looks like one that does not exist."""
+    members = Member.objects.filter(user=user, dataset__slug=slug).exclude(roles=[])
+    if user and (member := members.select_related("dataset", "user").first()):
+        return Access(member.dataset, user, member)
+    if user is None or user.is_admin:
+        return Access(datasets.find(slug), user)
+    raise NotFound("There is no such dataset, or you are not a member of it.")
+
+
+def datasets_of(user: User) -> list[Access]:
+    mine = {m.dataset_id: m for m in user.memberships.exclude(roles=[]).select_related("dataset")}
+    found = Dataset.objects.all() if user.is_admin else Dataset.objects.filter(pk__in=mine)
+    return [Access(dataset, user, mine.get(dataset.pk)) for dataset in found]

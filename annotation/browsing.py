@@ -1,0 +1,79 @@
+"""Choosing samples by the filters that the browser keeps in its address."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
+from uuid import UUID
+
+from django.db.models import F, Q, QuerySet
+from django.http import QueryDict
+
+from annotation import tasks
+from annotation.models import Sample, Stage
+from viver import text
+from viver.errors import ViverError
+
+OFTEN = 2  # skips or flags on one revision
+
+ATTENTION = {
+    "flagged": Q(flags__gte=OFTEN) | Q(flags__gt=0, flags=F("dataset__votes")),
+    "skipped": Q(skips__gte=OFTEN),
+    "missed": Q(misses__gte=F("dataset__recheck_misses")),
+}
+ORDERS = {"flagged": "-flags", "skipped": "-skips", "missed": "-misses"}
+
+
+@dataclass(frozen=True)
+class Filters:
+    q: str = ""
+    stage: str = ""
+    task: str = ""
+    answer: str = ""
+    author: str = ""
+    often: str = ""
+
+    @classmethod
+    def read(cls, query: Mapping[str, object]) -> "Filters":
+        given = {field.name: str(query.get(field.name) or "").strip() for field in fields(cls)}
+        filters = cls(**{name: text.checked(value, name, limit=500) for name, value in given.items()})
+        for name, choices in (
+            ("stage", Stage.values),
+            ("answer", ["true", "false"]),
+            ("often", [*ATTENTION]),
+        ):
+            if given[name] and given[name] not in choices:
+                raise ViverError(f"{name} must be one of: {', '.join(choices)}.")
+        return filters
+
+    def given(self) -> dict[str, str]:
+        return {name: value for name, value in asdict(self).items() if value}
+
+    def apply(self, samples: QuerySet[Sample]) -> QuerySet[Sample]:
+        """The matching samples, newest first with twins together."""
+        for word in self.q.split():
+            in_text = Q(revision__prompt__icontains=word) | Q(revision__explanation__icontains=word)
+            samples = samples.filter(in_text | Q(key__iexact=word) | Q(pair__key__iexact=word))
+        if self.stage:
+            samples = samples.filter(stage=self.stage)
+        if self.task:
+            samples = samples.filter(revision__task=tasks.find(self.task).slug)
+        if self.answer:
+            samples = samples.filter(revision__answer=self.answer == "true")
+        if self.author:
+            samples = samples.filter(author__username__iexact=self.author)
+        order = ["-pair__created_at", "pair", "half"]
+        if self.often:
+            return samples.filter(ATTENTION[self.often]).order_by(ORDERS[self.often], *order)
+        return samples.order_by(*order)
+
+
+def selection(samples: QuerySet[Sample], form: QueryDict) -> QuerySet[Sample]:
+    """What the browser's bulk form chose: its ticked samples or, with `all`, whatever its filters match."""
+    if form.get("all"):
+        return Filters.read(form).apply(samples)
+    try:
+        ticked = [UUID(value) for value in form.getlist("sample")]
+    except ValueError:
+        raise ViverError("The selection holds something that is not a sample's id.") from None
+    if not ticked:
+        raise ViverError("Tick some samples first.")
+    return samples.filter(pk__in=ticked)

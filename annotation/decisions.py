@@ -1,0 +1,84 @@
+"""What a person submits at each stage."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from viver import text
+from viver.errors import ViverError
+from viver.schemas import Body, parse
+
+MAX_COMMENT = 5_000
+CHECKS = {
+    "answer_right": "The answer is right",
+    "explanation_sound": "The explanation is sound",
+    "hard_enough": "It is hard enough",
+}
+
+
+class Changes(Body):
+    """Fields of a sample to replace. `images` holds ids from `POST /api/v1/images`."""
+
+    task: str | None = None
+    prompt: str | None = None
+    question: str | None = None
+    images: list[str] | None = None
+    answer: bool | None = None
+    explanation: str | None = None
+    regions: list[list[float]] | None = None
+    credit: str | None = None
+
+    def changed_fields(self) -> dict[str, Any]:
+        return self.model_dump(include=set(Changes.model_fields), exclude_none=True)
+
+
+class Timed(Body):
+    seconds: float | None = Field(default=None, ge=0, le=10**7)
+
+
+class Vote(Timed):
+    answer: bool
+    ambiguous: bool = False
+
+
+class Checks(Body):
+    """The paper's three checks (section 3.2). One that is left out has passed."""
+
+    answer_right: bool = True
+    explanation_sound: bool = True
+    hard_enough: bool = True
+
+    @property
+    def failed(self) -> list[str]:
+        return [name for name in CHECKS if not getattr(self, name)]
+
+
+class Review(Timed):
+    decision: Literal["approve", "request_changes", "reject"]
+    comment: str | None = None
+    checks: Checks = Checks()
+
+
+class Recheck(Timed, Changes):
+    decision: Literal["keep", "refine", "remove"]
+    comment: str | None = None
+
+
+Decision = Vote | Review | Recheck
+SHAPES: dict[str, type[Decision]] = {"review": Review, "evaluation": Vote, "recheck": Recheck}
+
+
+def read(stage: str, body: object) -> Decision:
+    """The valid decision in a request's body."""
+    decision: Decision = parse(SHAPES[stage], body)
+    if isinstance(decision, Vote):
+        return decision
+    decision.comment = text.checked((decision.comment or "").strip(), "The comment", limit=MAX_COMMENT)
+    if isinstance(decision, Review):
+        if decision.decision == "approve" and decision.checks.failed:
+            raise ViverError("A sample that fails a check cannot be approved. Request changes or reject it.")
+        if decision.decision == "request_changes" and not (decision.comment or decision.checks.failed):
+            raise ViverError("Say in the comment what the author should change.")
+    elif (decision.decision == "refine") != bool(decision.changed_fields()):
+        raise ViverError('Send changed fields, such as "prompt", with "refine" and with no other decision.')
+    return decision

@@ -1,0 +1,131 @@
+"""Adding many samples to a dataset at once: all of them or none, and the same again changes nothing."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import groupby, islice
+from operator import attrgetter
+from typing import TypeVar
+
+from django.db import transaction
+
+from annotation import dealing, samples, stages
+from annotation.content import BadRows, Problem, Record
+from annotation.models import Dataset, Pair, Sample, Stage
+from viver.errors import ViverError
+from viver.models import User
+
+STAGES = (Stage.REVIEW, Stage.EVALUATION)
+CHUNK = 500
+
+T = TypeVar("T")
+
+
+def chunks(things: Iterable[T], size: int = CHUNK) -> Iterator[list[T]]:
+    stream = iter(things)
+    while chunk := list(islice(stream, size)):
+        yield chunk
+
+
+def distinct(rows: Iterable[Record | Problem]) -> Iterator[Record | Problem | None]:
+    """The rows, with `None` for a repeat of an earlier row and a problem for a reused id."""
+    first: dict[str, tuple[int, str]] = {}
+    for row in rows:
+        if isinstance(row, Problem):
+            yield row
+            continue
+        fingerprint = hash((row.content.digest, row.pair))
+        if row.key not in first:
+            first[row.key] = (fingerprint, row.where)
+            yield row
+        elif first[row.key][0] == fingerprint:
+            yield None
+        else:
+            yield Problem(row.where, f'the id "{row.key}" is also used at {first[row.key][1]}.')
+
+
+@transaction.atomic
+def add_records(
+    dataset: Dataset, rows: Iterable[Record | Problem], *, stage: str = Stage.REVIEW, by: User | None = None
+) -> dict[str, int]:
+    """Store rows at `stage`. A known id with new content gets a revision. Raises `BadRows`."""
+    if stage not in STAGES:
+        raise ViverError(f"Samples can be imported to {' or '.join(STAGES)}.")
+    samples.lock_keys(dataset)
+    intake = _Intake(dataset, stage, by)
+    for chunk in chunks(distinct(rows)):
+        intake.add(chunk)
+    if intake.problems:
+        raise BadRows(intake.problems)
+    _deal_waiting(dataset)
+    return {"imported": intake.imported, "unchanged": intake.unchanged}
+
+
+class _Intake:
+    def __init__(self, dataset: Dataset, stage: str, by: User | None) -> None:
+        self.dataset, self.stage, self.by = dataset, stage, by
+        self.imported = self.unchanged = 0
+        self.problems: list[Problem] = []
+
+    def add(self, rows: list[Record | Problem | None]) -> None:
+        records = [row for row in rows if isinstance(row, Record)]
+        stored = self.dataset.samples.select_related("pair", "revision")
+        known = {sample.key: sample for sample in stored.filter(key__in=[r.key for r in records])}
+        halves: dict[str | None, list[Sample]] = defaultdict(list)
+        for sample in stored.filter(pair__key__in={record.pair for record in records if record.pair}):
+            halves[sample.pair.key].append(sample)
+        new: list[Sample] = []
+        for row in rows:
+            if row is None:
+                self.unchanged += 1
+            elif isinstance(row, Problem):
+                self.problems.append(row)
+            else:
+                try:
+                    if row.key in known:
+                        self._revise(known[row.key], row)
+                    else:
+                        new.append(self._create(row, halves[row.pair] if row.pair else []))
+                except ViverError as error:
+                    self.problems.append(Problem(row.where, str(error)))
+        samples.save_new([sample.pair for sample in new if sample.half == 0], new, by=self.by)
+        self.imported += len(new)
+
+    def _create(self, record: Record, halves: list[Sample]) -> Sample:
+        if len(halves) == 2:
+            raise ViverError(f'the pair "{record.pair}" already has two samples.')
+        pair = halves[0].pair if halves else Pair(key=record.pair or None)
+        pair.dataset = self.dataset
+        if not pair._state.adding:
+            stages.lock_pair(pair.pk)
+            samples.become_author(self.by, pair.pk, self.dataset)
+        sample = samples.new_sample(
+            pair, len(halves), record.content, key=record.key, stage=self.stage, by=self.by
+        )
+        sample.imported_digest = record.content.digest
+        halves.append(sample)
+        return sample
+
+    def _revise(self, sample: Sample, record: Record) -> None:
+        if record.pair and record.pair != sample.pair.key:
+            was = f'is in the pair "{sample.pair.key}"' if sample.pair.key else "is unpaired"
+            raise ViverError(f'"{record.key}" {was}, and a sample cannot change pairs. Give it a new id.')
+        # A file that is imported again must not undo what people have refined since.
+        if record.content.digest in (sample.imported_digest, sample.revision.content.digest):
+            self.unchanged += 1
+            return
+        sample = stages.lock(sample)
+        samples.become_author(self.by, sample.pair_id, self.dataset)
+        samples.add_revision(sample, record.content, by=self.by, note=f"Imported from {record.where}")
+        sample.imported_digest = record.content.digest
+        stages.move(sample, self.stage)
+        self.imported += 1
+
+
+def _deal_waiting(dataset: Dataset) -> None:
+    # Dealt last, when both halves are in wherever they stood in the file. Pairs' ids are random,
+    # so the blocks of two owe nothing to the file's order.
+    undealt = dataset.samples.filter(stage=Stage.EVALUATION, group="").values("pair")
+    halves = Sample.objects.filter(pair__in=undealt).select_related("revision").order_by("pair")
+    pairs = (list(pair) for _, pair in groupby(halves.iterator(CHUNK), attrgetter("pair_id")))
+    for chunk in chunks(pairs):
+        dealing.deal(dataset, chunk)

@@ -1,0 +1,312 @@
+"""Anything that changes a sample, its assignments or who has seen it holds the pair's row lock."""
+
+import random
+import uuid
+
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from annotation.content import MAX_KEY, Content
+from annotation.tasks import TASKS, Task
+from viver.models import User
+
+
+class Stage(models.TextChoices):
+    DRAFT = "draft"
+    REVIEW = "review"
+    EVALUATION = "evaluation"
+    RECHECK = "recheck"
+    ACCEPTED = "accepted"
+    REMOVED = "removed"
+
+
+class Role(models.TextChoices):
+    AUTHOR = "author"
+    REVIEWER = "reviewer"
+    EVALUATOR = "evaluator"
+    RECHECKER = "rechecker"
+    AUDITOR = "auditor"
+
+
+GROUPS = ("A", "B")
+QUEUE_ROLES: dict[str, str] = {
+    "review": Role.REVIEWER,
+    "evaluation": Role.EVALUATOR,
+    "recheck": Role.RECHECKER,
+    "audit": Role.AUDITOR,
+}
+
+
+class Dataset(models.Model):
+    slug = models.CharField(max_length=64, unique=True)
+    title = models.CharField(max_length=200, blank=True)
+    policy = models.CharField(max_length=20, help_text="The preset that the settings began from.")
+    reviews = models.PositiveSmallIntegerField()
+    votes = models.PositiveSmallIntegerField()
+    recheck_misses = models.PositiveSmallIntegerField()
+    self_review = models.BooleanField()
+    reviewer_rechecks = models.BooleanField()
+    lease_minutes = models.PositiveSmallIntegerField(default=5)
+    repeat_wait_minutes = models.PositiveIntegerField(default=60)
+    guidelines = models.JSONField(default=dict, help_text='Text by task, or under "all".')
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["slug"]
+
+    def __str__(self) -> str:
+        return self.title or self.slug
+
+    def get_absolute_url(self) -> str:
+        return reverse("dataset", args=[self.slug])
+
+
+class Member(models.Model):
+    """A person's place in a dataset. One who leaves keeps the row, with no roles, and so their group."""
+
+    class Placed(models.TextChoices):
+        AUTO = "auto"  # moved as needed to keep the groups even
+        CHOSEN = "chosen"  # by an admin, or by starting work
+        FIXED = "fixed"  # by their first vote
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="members")
+    user = models.ForeignKey(User, models.PROTECT, related_name="memberships")
+    roles = ArrayField(models.CharField(max_length=10, choices=Role), default=list)
+    group = models.CharField(max_length=1, blank=True)
+    placed = models.CharField(max_length=10, choices=Placed, default=Placed.AUTO)
+    cursor = models.BigIntegerField(default=0, help_text="Nothing in the line up to here is for them.")
+    votes_final_at = models.DateTimeField(null=True, help_text="Earlier votes cannot be undone.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint("dataset", "user", name="member_once")]
+
+    @property
+    def is_blind(self) -> bool:
+        return Role.EVALUATOR in self.roles and self.dataset.votes > 0
+
+
+class Invitation(models.Model):
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="invitations")
+    digest = models.CharField(max_length=64, unique=True)
+    roles = ArrayField(models.CharField(max_length=10, choices=Role))
+    group = models.CharField(max_length=1, blank=True)
+    uses_left = models.PositiveSmallIntegerField()
+    expires_at = models.DateTimeField()
+
+
+class Pair(models.Model):
+    """The samples made from one source. An unpaired sample has one to itself, with no key."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="pairs")
+    key = models.CharField(max_length=MAX_KEY, null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("dataset", "key", name="pair_key_once")]
+
+
+def random_draw_order() -> float:
+    return random.SystemRandom().random()
+
+
+class Sample(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="samples", db_index=False)
+    key = models.CharField(max_length=MAX_KEY, help_text="The user's own id.")
+    pair = models.ForeignKey(Pair, models.CASCADE, related_name="samples", db_index=False)
+    half = models.PositiveSmallIntegerField()
+    revision = models.OneToOneField("Revision", models.PROTECT, related_name="+")
+    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    imported_digest = models.CharField(max_length=64, blank=True)
+
+    stage = models.CharField(max_length=10, choices=Stage)
+    round = models.PositiveIntegerField(default=1, help_text="Goes up at every move.")
+    entered_at = models.DateTimeField(default=timezone.now)
+    reopenable = models.BooleanField(default=False, help_text="An undo may take the last move back.")
+    seats = models.PositiveSmallIntegerField(default=0, help_text="Decisions needed and not leased.")
+
+    group = models.CharField(max_length=1, blank=True)
+    position = models.BigIntegerField(null=True, help_text="Its place in the line; null in the pool.")
+    draw_order = models.FloatField(default=random_draw_order)
+    revoting = models.BooleanField(default=False, help_text="An earlier revision has votes.")
+
+    # Tallies of the current revision, kept by `stages.recount`.
+    votes = models.PositiveSmallIntegerField(default=0)
+    misses = models.PositiveSmallIntegerField(default=0)
+    flags = models.PositiveSmallIntegerField(default=0)
+    skips = models.PositiveSmallIntegerField(default=0)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint("dataset", "key", name="sample_key_once"),
+            models.UniqueConstraint("pair", "half", name="half_once"),
+            models.CheckConstraint(condition=Q(half__lt=2), name="pair_of_two"),
+            models.UniqueConstraint(
+                "pair", "group", name="halves_in_different_groups", condition=~Q(group="")
+            ),
+        ]
+        indexes = [
+            models.Index("dataset", "stage", "entered_at", "pair", "half", name="sample_by_stage"),
+            models.Index(
+                "dataset",
+                "group",
+                "position",
+                name="sample_in_line",
+                condition=Q(stage="evaluation", position__isnull=False),
+            ),
+            models.Index(
+                "dataset",
+                "group",
+                "draw_order",
+                name="sample_in_pool",
+                condition=Q(stage="evaluation", position__isnull=True),
+            ),
+            models.Index("dataset", name="sample_revoting", condition=Q(stage="evaluation", revoting=True)),
+        ]
+
+    def get_absolute_url(self) -> str:
+        return reverse("sample", args=[self.dataset.slug, self.pk])
+
+    @property
+    def twin(self) -> "Sample | None":
+        others = Sample.objects.filter(pair=self.pair_id).exclude(pk=self.pk)
+        return others.select_related("revision", "dataset").first()
+
+
+class Revision(models.Model):
+    """A sample's content at one time. A trigger refuses to change or delete it."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    sample = models.ForeignKey(Sample, models.PROTECT, related_name="revisions", db_index=False)
+    number = models.PositiveIntegerField()
+    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    note = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    task = models.CharField(max_length=30)
+    prompt = models.TextField()
+    images = ArrayField(models.CharField(max_length=64))
+    answer = models.BooleanField()
+    explanation = models.TextField(blank=True)
+    regions = models.JSONField(default=list)
+    verbatim = models.TextField(blank=True)
+    credit = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint("sample", "number", name="revision_number_once"),
+            models.CheckConstraint(condition=Q(answer=True) | ~Q(explanation=""), name="false_is_explained"),
+        ]
+
+    @property
+    def content(self) -> Content:
+        return Content(**{name: getattr(self, name) for name in Content.__dataclass_fields__})
+
+    @property
+    def kind(self) -> Task:
+        return TASKS[self.task]
+
+
+class Involvement(models.Model):
+    """All that one person has had to do with one pair."""
+
+    pair = models.ForeignKey(Pair, models.CASCADE, related_name="involvements", db_index=False)
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    shown_at = models.DateTimeField(null=True, help_text="When they were first shown an answer.")
+    authored = models.BooleanField(default=False)
+    reviewed = models.BooleanField(default=False)
+    rechecked = models.BooleanField(default=False)
+    # One column, so nobody can ever hold both halves blind.
+    blind_half = models.ForeignKey(Sample, models.PROTECT, null=True, related_name="+", db_index=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("pair", "user", name="involvement_once")]
+
+
+class Assignment(models.Model):
+    """One revision in one person's hands, and what they decided."""
+
+    class State(models.TextChoices):
+        LEASED = "leased"
+        DONE = "done"
+        SKIPPED = "skipped"
+        LAPSED = "lapsed"  # the lease ended; a late answer counts if its seat is still free
+        VOID = "void"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    member = models.ForeignKey(Member, models.PROTECT, related_name="assignments", db_index=False)
+    sample = models.ForeignKey(Sample, models.PROTECT, related_name="assignments", db_index=False)
+    revision = models.ForeignKey(Revision, models.PROTECT, related_name="assignments", db_index=False)
+    stage = models.CharField(max_length=10)
+    round = models.PositiveIntegerField()
+    state = models.CharField(max_length=10, choices=State)
+    leased_at = models.DateTimeField()
+    expires_at = models.DateTimeField()
+    repeat = models.BooleanField(default=False, help_text="They voted on an earlier revision too.")
+    simulated = models.BooleanField(default=False, help_text="A script decided, not a person.")
+
+    decided_at = models.DateTimeField(null=True)
+    body_digest = models.CharField(max_length=64, blank=True, help_text="Tells a retry from a new answer.")
+    seconds = models.FloatField(null=True)
+    answer = models.BooleanField(null=True)
+    ambiguous = models.BooleanField(default=False)
+    decision = models.CharField(max_length=20, blank=True)
+    failed_checks = ArrayField(models.CharField(max_length=20), default=list)
+    comment = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint("sample", "round", "member", name="assignment_once"),
+            models.UniqueConstraint(
+                "revision",
+                "member",
+                name="one_vote_each",
+                condition=Q(stage="evaluation", state__in=["leased", "done"]),
+            ),
+            models.CheckConstraint(
+                condition=~Q(stage="evaluation", state="done") | Q(answer__isnull=False),
+                name="vote_has_answer",
+            ),
+        ]
+        indexes = [
+            models.Index("member", "stage", "state", "decided_at", name="assignment_by_member"),
+            models.Index("expires_at", name="assignment_leased", condition=Q(state="leased")),
+        ]
+
+
+class Move(models.Model):
+    """An admin sent a sample to a stage."""
+
+    sample = models.ForeignKey(Sample, models.PROTECT, related_name="moves")
+    revision = models.ForeignKey(Revision, models.PROTECT, related_name="+", db_index=False)
+    stage = models.CharField(max_length=10, choices=Stage)
+    by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    comment = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+
+class Deck(models.Model):
+    """A block of two that is half dealt: the next of its kind goes to the group that is owed."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="+")
+    task = models.CharField(max_length=30)
+    kind = models.CharField(max_length=10, help_text='"pair", or an unpaired sample\'s answer.')
+    owed = models.CharField(max_length=1, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("dataset", "task", "kind", name="deck_once")]
+
+
+class Line(models.Model):
+    """The order in which one group meets its samples. See `annotation.line`."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="+")
+    group = models.CharField(max_length=1)
+    length = models.BigIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("dataset", "group", name="line_once")]
