@@ -1,0 +1,3 @@
+from benchmark.files import cli as files
+
+commands = [*files.commands]

@@ -1,0 +1,178 @@
+"""Freezing a benchmark, and reading it back. A release never changes."""
+
+import uuid
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from django.db import connection, transaction
+from django.db.models import QuerySet
+
+from annotation import datasets, exposure, intake, stages
+from annotation.content import BadRows, Problem, Record
+from annotation.models import Dataset, Role, Stage
+from benchmark import contents
+from benchmark.models import Entry, Release
+from viver import text
+from viver.errors import Conflict, NotFound, ViverError, did_you_mean
+from viver.models import User
+
+
+@transaction.atomic
+def freeze(name: str, dataset: Dataset, *, by: User | None = None, public: bool = False) -> Release:
+    """Make a release of the dataset's accepted samples, with the tallies of their blind votes.
+
+    The same samples under the same name give the release that is there.
+    """
+    draft = _Draft(name)
+    accepted = dataset.samples.filter(stage=Stage.ACCEPTED)
+    stages.seal(accepted)
+    ordered = accepted.select_related("revision", "pair").order_by("revision__task", "pair__key", "key")
+    for chunk in intake.chunks(ordered.iterator(intake.CHUNK)):
+        draft.write(
+            draft.entry(
+                Record(sample.revision.content, sample.key, sample.pair.key),
+                source=sample.revision,
+                votes=sample.votes,
+                misses=sample.misses,
+            )
+            for sample in chunk
+        )
+    if not draft.contents.size:
+        raise ViverError(f'"{dataset.slug}" has no accepted samples yet, so there is nothing to freeze.')
+    simulated = stages.counting_votes().filter(sample__in=accepted, simulated=True).exists()
+    release = draft.close(dataset=dataset, simulated=simulated, created_by=by)
+    return publish(release) if public else release
+
+
+@transaction.atomic
+def from_records(name: str, rows: Iterable[Record | Problem], *, by: User | None = None) -> dict[str, int]:
+    """Freeze a benchmark made elsewhere, as it is: all of its rows or none. It reads `rows` once.
+
+    Gives `{"imported", "unchanged"}`. The same samples under the same name change nothing, and other
+    samples under that name raise `Conflict`. Raises `BadRows` with every problem.
+    """
+    draft = _Draft(name)
+    problems: list[Problem] = []
+    seen = 0
+    for chunk in intake.chunks(intake.distinct(rows)):
+        seen += len(chunk)
+        entries = []
+        for row in chunk:
+            if isinstance(row, Problem):
+                problems.append(row)
+            elif row is not None:
+                try:
+                    entries.append(draft.entry(row))
+                except ViverError as error:
+                    problems.append(Problem(row.where, str(error)))
+        if not problems:
+            draft.write(entries)
+    if problems:
+        raise BadRows(problems)
+    if not seen:
+        raise ViverError("There are no samples, and a release needs at least one.")
+    draft.close(created_by=by)
+    imported = 0 if draft.taken else draft.contents.size
+    return {"imported": imported, "unchanged": seen - imported}
+
+
+class _Draft:
+    """A release on its way in. If its name is taken, it only checks that the content is the same."""
+
+    def __init__(self, name: str) -> None:
+        self.id, self.name = uuid.uuid4(), datasets.check_slug(name, "a release")
+        self.contents = contents.Contents()
+        with connection.cursor() as cursor:  # two who want one name take turns
+            cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [f"release {name}"])
+        self.taken = Release.objects.filter(name=name).first()
+
+    def entry(self, record: Record, **origin: Any) -> Entry:
+        self.contents.add(record)
+        said = ("task", "prompt", "question", "images", "answer", "explanation", "regions", "credit")
+        return Entry(
+            release_id=self.id,
+            position=self.contents.size - 1,
+            key=record.key,
+            pair=record.pair or None,
+            **{field: getattr(record.content, field) for field in said},
+            **origin,
+        )
+
+    def write(self, entries: Iterable[Entry]) -> None:
+        made = list(entries)
+        if not self.taken:
+            Entry.objects.bulk_create(made)
+
+    def close(self, **facts: Any) -> Release:
+        sha256 = self.contents.sha256()
+        if self.taken and self.taken.sha256 != sha256:
+            raise Conflict(
+                f'The release "{self.name}" holds other samples, and a release never changes. '
+                "Choose a new name."
+            )
+        return self.taken or Release.objects.create(
+            id=self.id,
+            name=self.name,
+            sha256=sha256,
+            size=self.contents.size,
+            balance=self.contents.balance(),
+            **facts,
+        )
+
+
+def find(name: str) -> Release:
+    """For the command line and admins."""
+    if release := Release.objects.filter(name=text.checked(name, "The name", limit=200)).first():
+        return release
+    hint = did_you_mean(name, Release.objects.values_list("name", flat=True))
+    raise NotFound(f'There is no release called "{name}".{hint or " `viver release list` shows them."}')
+
+
+def with_visible_scores(viewer: User | None) -> QuerySet[Release]:
+    """The releases whose leaderboard someone may see. `None` is a visitor who has not signed in."""
+    public = Release.objects.filter(public=True)
+    if viewer is None:
+        return public
+    if viewer.is_admin:
+        return Release.objects.all()
+    sighted = viewer.memberships.exclude(roles=[]).exclude(roles__contains=[Role.EVALUATOR])
+    return public | Release.objects.filter(dataset__in=sighted.values("dataset"))
+
+
+def publish(release: Release, public: bool = True) -> Release:
+    """Open its leaderboard to everyone, or close it. Its samples stay private."""
+    release.public = public
+    release.save(update_fields=["public"])
+    return release
+
+
+def records(release: Release) -> Iterator[Record]:
+    """Its samples in order, a few hundred in memory at a time. Call `reveal` if a person gets them."""
+    for start in range(0, release.size, intake.CHUNK):
+        chunk = release.entries.filter(position__gte=start, position__lt=start + intake.CHUNK)
+        yield from (entry.record for entry in chunk.order_by("position"))
+
+
+def reveal(release: Release, user: User | None, *, only: Iterable[Entry] | None = None) -> None:
+    """Record that an admin is shown the release's answers, which bars their blind votes on them.
+
+    `None` is the command line. It checks no rights: only admins may see a release's samples.
+    """
+    entries = release.entries.exclude(source=None)
+    if only is not None:
+        entries = entries.filter(pk__in=[entry.pk for entry in only])
+    exposure.show(user, entries.values_list("source__sample__pair", flat=True))
+
+
+def describe(release: Release) -> dict[str, Any]:
+    return {
+        "name": release.name,
+        "dataset": release.dataset.slug if release.dataset else None,
+        "samples": release.size,
+        "sha256": release.sha256,
+        "tasks": release.balance,
+        "warnings": contents.warnings(release.balance),
+        "public": release.public,
+        "simulated_votes": release.simulated,
+        "created_at": release.created_at.isoformat(),
+    }

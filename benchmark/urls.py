@@ -1,0 +1,3 @@
+from benchmark.files import urls as files
+
+urlpatterns = [*files.urlpatterns]
