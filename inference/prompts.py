@@ -7,6 +7,20 @@ JSON_FORMAT = (
     f"{FORMAT_MARK} as one JSON object:\n"
     '{"answer": true/false, "explanation": "if the answer is false, the main error in one sentence"}'
 )
+REPAIR_FORMAT = (
+    f"{FORMAT_MARK} as one JSON object:\n"
+    '{"answer": true/false, "explanation": "if the answer is false, the main error in one sentence", '
+    '"edit_prompt": "if the answer is false, one instruction that tells an image editor how to fix it", '
+    '"bbox": [x1, y1, x2, y2]}\n'
+    "Give bbox, the box around the error, only if the answer is false."
+)
+BOX_UNITS = {
+    "pixels": "Its numbers are pixels.",
+    "0-1000": "Its numbers run from 0 to 1000 across the image.",
+    "0-1": "Its numbers run from 0 to 1 across the image.",
+}
+YES_NO_FORMAT = "Answer yes or no."
+THINK_FIRST = "First reason step by step between <think> and </think>. Then give your answer."
 
 
 def without_format(question: str) -> str:

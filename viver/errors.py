@@ -24,6 +24,18 @@ class Conflict(ViverError):
     status = 409
 
 
+class JobFailure(ViverError):
+    """No item can succeed, as with a wrong API key: fail the whole job now."""
+
+
+class TryLater(Exception):
+    """A passing fault. The item waits `seconds`, or a growing delay, and is tried again."""
+
+    def __init__(self, message: str, *, seconds: float | None = None) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence to append to an error, naming the nearest choice if one is near."""
     near = get_close_matches(word[:200], list(choices), n=1)

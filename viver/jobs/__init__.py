@@ -3,8 +3,9 @@
 An app defines a `JobKind` in its `jobs` module and starts it with `create`.
 """
 
+from viver.errors import JobFailure, TryLater
 from viver.jobs.control import add_items, cancel, create, describe, find, resume
-from viver.jobs.kinds import Item, JobFailure, JobKind, TryLater
+from viver.jobs.kinds import Item, JobKind
 
 __all__ = [
     "Item",

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from viver import discover
-from viver.errors import ViverError
+from viver.errors import JobFailure
 from viver.models import Job
 
 _KINDS: dict[str, type["JobKind"]] = {}
@@ -16,18 +16,6 @@ class Item(NamedTuple):
 
     key: str
     payload: dict[str, Any]
-
-
-class JobFailure(ViverError):
-    """No item can succeed, as with a wrong API key: fail the whole job now."""
-
-
-class TryLater(Exception):
-    """A passing fault. The item waits `seconds`, or a growing delay, and is tried again."""
-
-    def __init__(self, message: str, *, seconds: float | None = None) -> None:
-        super().__init__(message)
-        self.seconds = seconds
 
 
 class JobKind(ABC):

@@ -15,9 +15,9 @@ from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 
 from viver import text
-from viver.errors import ViverError
+from viver.errors import JobFailure, TryLater, ViverError
 from viver.jobs import control, kinds
-from viver.jobs.kinds import Item, JobFailure, JobKind, TryLater
+from viver.jobs.kinds import Item, JobKind
 from viver.models import Job, JobItem
 
 IDLE_SECONDS = 0.25

@@ -1,0 +1,4 @@
+from inference.cli.models import model
+from inference.cli.verify import verify
+
+commands = [model, verify]

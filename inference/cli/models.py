@@ -1,0 +1,162 @@
+import json
+from collections.abc import Callable
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from inference.cli.verify import answered, report
+from viver.console import Result, action, background_option, table
+
+Command = Callable[..., None]
+
+
+def _number_or_none(text: str) -> float | None:
+    return None if text.lower() == "none" else float(text)
+
+
+def _options(context: click.Context, parameter: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
+    options = {}
+    for pair in pairs:
+        name, equals, value = pair.partition("=")
+        if not name or not equals:
+            raise click.BadParameter("Write NAME=VALUE, as in reasoning_effort=low.")
+        try:
+            options[name] = json.loads(value)
+        except (ValueError, RecursionError):
+            if value.startswith(("{", "[")):
+                raise click.BadParameter(f"The value of {name} is not valid JSON.") from None
+            options[name] = value
+    return options
+
+
+def _settings(*, required: bool) -> Callable[[Command], Command]:
+    optional_number: dict[str, Any] = {"type": _number_or_none, "metavar": "NUMBER|none"}
+    options = (
+        click.option(
+            "--backend", type=click.Choice(["openai", "transformers", "vllm", "diffusers"]), required=required
+        ),
+        click.option(
+            "--model", metavar="ID", required=required, help="The server's name for it, a Hub id or a folder."
+        ),
+        click.option("--base-url", metavar="URL", help="The server, usually ending in /v1. Default: OpenAI."),
+        click.option("--api-key-env", metavar="VAR", help="The environment variable that holds the key."),
+        click.option("--concurrency", type=int, help="Requests in flight, or a local model's batch size."),
+        click.option("--reply-style", type=click.Choice(["json", "yes-no"]), help="Default: json."),
+        click.option("--think/--no-think", help="Tell it to reason inside think tags first."),
+        click.option(
+            "--box-scale", type=click.Choice(["pixels", "0-1000", "0-1"]), help="The units of its boxes."
+        ),
+        click.option("--temperature", **optional_number, help="Default: 0. none leaves it to the model."),
+        click.option("--max-tokens", type=int, help="The longest reply, reasoning included. Default: 4096."),
+        click.option("--timeout", type=float, help="Seconds to wait for a server's reply. Default: 300."),
+        click.option("--input-price", **optional_number, help="Dollars a million input tokens."),
+        click.option("--output-price", **optional_number, help="Dollars a million output tokens."),
+        click.option(
+            *("--option", "options"),
+            metavar="NAME=VALUE",
+            multiple=True,
+            callback=_options,
+            help="One more request field, or an option of a local engine. The value null removes it.",
+        ),
+    )
+
+    def decorate(function: Command) -> Command:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return decorate
+
+
+def _given(settings: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
+    """The settings that were typed, with any `--option` laid over `options`."""
+    source = click.get_current_context().get_parameter_source
+    given = {name: value for name, value in settings.items() if source(name) == ParameterSource.COMMANDLINE}
+    if "options" in given:
+        given["options"] = {k: v for k, v in (options | given["options"]).items() if v is not None}
+    return given
+
+
+@click.group()
+def model() -> None:
+    """Register the models that verify and judge."""
+
+
+@model.command()
+@click.argument("name")
+@_settings(required=True)
+@action()
+def add(name: str, **settings: Any) -> Result:
+    """Register an endpoint or a checkpoint under a name."""
+    from inference import registry
+
+    added = registry.add(name, _given(settings, {}))
+    advice = f" Try it with `viver model check {added}`." if added.spec.can_chat else ""
+    return Result(registry.describe(added), f"Registered {added}.{advice}")
+
+
+@model.command("list")
+@action()
+def list_models() -> Result:
+    """List the registered models."""
+    from inference import registry
+    from inference.models import Model
+
+    models = [registry.describe(model) for model in Model.objects.all()]
+    rows = ([m[key] for key in ("name", "backend", "model", "reply_style", "base_url")] for m in models)
+    return Result({"models": models}, table(["Name", "Back end", "Model", "Replies", "Server"], rows))
+
+
+@model.command()
+@click.argument("name")
+@action()
+def show(name: str) -> Result:
+    """Show a model's settings."""
+    from inference import registry
+
+    described = registry.describe(registry.find(name))
+    rows = ([key, value if isinstance(value, str) else json.dumps(value)] for key, value in described.items())
+    return Result(described, table(["Setting", "Value"], rows))
+
+
+@model.command("set")
+@click.argument("name")
+@_settings(required=False)
+@action()
+def set_model(name: str, **settings: Any) -> Result:
+    """Change settings. Runs that have started keep the old ones."""
+    from inference import registry
+
+    found = registry.find(name)
+    if not (changes := _given(settings, found.spec.options)):
+        raise click.UsageError("Name a setting to change.")
+    return Result(registry.describe(registry.update(found, changes)), f"Saved {found}.")
+
+
+@model.command()
+@click.argument("name")
+@action()
+def remove(name: str) -> Result:
+    """Remove a model from the registry."""
+    from inference import registry
+
+    found = registry.find(name)
+    registry.remove(found)
+    return Result({"removed": found.name}, f"Removed {found}.")
+
+
+@model.command()
+@click.argument("name")
+@background_option
+@action()
+def check(name: str, background: bool) -> Result:
+    """Ask a model about a test picture. Fails unless its verdict can be read."""
+    from inference import registry, verifications
+
+    job = verifications.start_check(registry.find(name), background=background)
+    result = answered(job, background=background)
+    if background:
+        return result
+    words = f"Prompt: {verifications.CHECK_PROMPT} (It is true.)\n{report(result.data, with_reply=True)}"
+    return Result(result.data, words, result.data["problem"])

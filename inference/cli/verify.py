@@ -1,0 +1,77 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from viver.console import Result, action, background_option, follow, printable, run_job
+from viver.errors import ViverError
+
+if TYPE_CHECKING:
+    from viver.models import Job
+
+VERDICT_KEYS = ("answer", "explanation", "edit_prompt", "regions")
+
+
+def answered(job: "Job", *, background: bool) -> Result:
+    """Run a verification. One that fails gives its cause alone: asking again is simpler than resuming."""
+    if background:
+        return run_job(job, background=True, report=str)
+    follow(job)
+    if job.state != job.State.SUCCEEDED or job.result is None:
+        raise ViverError(job.error or f"Job {job.pk} is {job.state}.")
+    return Result(job.result, "")
+
+
+def report(result: dict[str, Any], *, with_reply: bool) -> str:
+    reply = result["reply"]
+    lines = {
+        "Verdict": {True: "true", False: "false", None: "unreadable"}[result["answer"]],
+        "Explanation": result["explanation"],
+        "Edit prompt": result["edit_prompt"],
+        "Regions": " ".join(map(str, result["regions"])),
+        "Note": reply["note"],
+    }
+    if with_reply or result["answer"] is None:
+        lines |= {
+            "Reasoning": reply["reasoning"],
+            "Reply": reply["text"],
+            "Time": f"{reply['seconds']:.1f} s",
+        }
+    return "\n".join(f"{name}: {value}" for name, value in lines.items() if value)
+
+
+def _store(path: Path) -> str:
+    from viver import images, pixels
+
+    with path.open("rb") as file:
+        try:
+            return images.store(file.read(pixels.MAX_BYTES + 1)).digest
+        except ViverError as error:
+            raise ViverError(f"{path}: {error}") from error
+
+
+@click.command()
+@click.argument("paths", metavar="IMAGE...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("--prompt", required=True, help="What the images should show.")
+@click.option("--model", "name", metavar="NAME", required=True, help="A registered model.")
+@click.option("--verbatim", is_flag=True, help="The prompt is the whole question: send it word for word.")
+@click.option("--reply", "with_reply", is_flag=True, help="Also give the model's reply, tokens and time.")
+@background_option
+@action()
+def verify(
+    paths: tuple[Path, ...], prompt: str, name: str, verbatim: bool, with_reply: bool, background: bool
+) -> Result:
+    """Ask a model whether 1 to 8 images show what a prompt says."""
+    from inference import registry, verifications
+
+    model = registry.find_chat(name)
+    verifications.check_input(prompt, len(paths))
+    digests = [_store(path) for path in paths]
+    job = verifications.start(model, prompt=prompt, images=digests, verbatim=verbatim, background=background)
+    result = answered(job, background=background)
+    if background:
+        return result
+    if result.data["problem"]:
+        click.echo(printable(result.data["problem"]), err=True)
+    data = result.data if with_reply else {key: result.data[key] for key in VERDICT_KEYS}
+    return Result(data, report(result.data, with_reply=with_reply))

@@ -1,0 +1,185 @@
+"""Reading a verdict out of a model's reply. A reply that holds none is unparsed, never guessed.
+
+Replies are hostile input, so every pattern here takes time in proportion to the text.
+"""
+
+import json
+import re
+from dataclasses import dataclass, field, replace
+from typing import Literal, get_args
+
+from viver.text import cleaned
+
+Parser = Literal["standard", "official"]
+ReplyStyle = Literal["json", "yes-no"]
+Box = tuple[float, float, float, float]
+
+PARSERS: tuple[Parser, ...] = get_args(Parser)
+MAX_REGIONS = 100
+
+CUT_OFF = "The reply was cut off before its verdict. Raise the model's max tokens."
+ONLY_REASONING = "The reply is empty and only its reasoning has text. Check the server's reasoning parser."
+EMPTY = "The reply is empty."
+NO_JSON = 'The reply has no "answer" of true or false. If this model writes no JSON, try the yes-no style.'
+NO_WORD = "The reply does not begin with yes or no."
+NO_MATCH = 'The reply has no "answer": true or "answer": false in the exact form that the authors read.'
+
+
+@dataclass(frozen=True)
+class Verdict:
+    answer: bool | None = None  # None for an unparsed reply
+    explanation: str = ""
+    edit_prompt: str = ""
+    regions: tuple[Box, ...] = ()  # x1, y1, x2, y2, as written; `verifier.read` turns them into pixels
+    problem: str = ""  # why there is no answer, and what to try
+
+
+def parse(
+    text: str,
+    *,
+    parser: Parser = "standard",
+    style: ReplyStyle = "json",
+    cut_off: bool = False,
+    reasoning: str = "",
+) -> Verdict:
+    """The verdict in `text`.
+
+    `cut_off` says that the server ended the reply early, and `reasoning` is thinking that came in
+    a field of its own. The `official` parser heeds neither, nor the style, as the authors' does not.
+    """
+    if parser == "official":
+        return _official(text)
+    final, has_thought = _after_thinking(text)
+    if final is None:
+        return Verdict(problem=CUT_OFF)
+    if not final.strip():
+        only_reasoning = reasoning.strip() and not has_thought
+        return Verdict(problem=CUT_OFF if cut_off else ONLY_REASONING if only_reasoning else EMPTY)
+    if style == "yes-no" and (verdict := _first_word(final)):
+        return verdict
+    found = _last_object(final)
+    if found.answer is None:
+        return Verdict(problem=CUT_OFF if cut_off else NO_WORD if style == "yes-no" else NO_JSON)
+    # A chat template may have written the opening tag, so a cut-off reply with no tags may be all
+    # thinking. It counts only if it is one JSON object, cut in the middle.
+    is_one_object = not found.closed and _FENCE.fullmatch(final[: found.start])
+    if cut_off and not (has_thought or reasoning.strip() or is_one_object):
+        return Verdict(problem=CUT_OFF)
+    return found.verdict()
+
+
+_OFFICIAL = re.compile(r'"answer"\s*+:\s*+(true|false)')
+
+
+def _official(text: str) -> Verdict:
+    piece = text.split("</think>", 2)[1] if "</think>" in text else text
+    if match := _OFFICIAL.search(piece):
+        return replace(_last_object(piece).verdict(), answer=match[1] == "true")
+    return Verdict(problem=NO_MATCH)
+
+
+# The first branch steps over a verdict's own words, which may quote a tag that is in the image.
+_TAG = re.compile(
+    r'"(?:explanation|edit_prompt)"\s*+:\s*+"(?:[^"\\\n]|\\.)*+"\s*+[,}]|<(?P<slash>/?)think(?:ing)?>', re.I
+)
+
+
+def _after_thinking(text: str) -> tuple[str | None, bool]:
+    """What follows the thinking (None if that never ends), and whether there was any."""
+    tags = [match for match in _TAG.finditer(text) if match["slash"] is not None]
+    if not tags:
+        return text, False
+    return (text[tags[-1].end() :] if tags[-1]["slash"] else None), True
+
+
+_OR_THE_OTHER = r"""["']?\s*+(?:/|\||or\b)\s*+["']?(?:true|false|yes|no)\b"""
+_FIRST_WORD = re.compile(
+    rf"""[\s*_`"'#>]*+ (?:answer[\s*_]*+:[\s*_`"']*+)?
+    (?P<word>yes|no|true|false) (?!{_OR_THE_OTHER})
+    (?: [*_`"']*+ [ \t]*+ (?:[.,;:!\n\r–—(]|-\s|\Z) | \s(?=(?:it|the|there|this|they|that)\b) )""",
+    re.I | re.X | re.A,
+)
+
+
+def _first_word(text: str) -> Verdict | None:
+    """`No, the cup is white.` is an answer; `No one can tell` and `Yes or no?` are not."""
+    if match := _FIRST_WORD.match(text):
+        return Verdict(match["word"].lower() in ("yes", "true"), cleaned(text[match.end() :].strip()))
+    return None
+
+
+_FENCE = re.compile(r"\s*+(?:```\w*+\s*+)?")
+_NEXT_KEY = r"""(?:["'][^"'\n]{0,60}["']|\w{1,60})\s*+:"""
+_TOKEN = re.compile(
+    rf"""(?P<brace>[{{}}])
+    | (?: (?P<mark>["'])(?P<key>\w{{1,60}})(?P=mark) | (?<=[{{,])\s*+(?P<bare_key>\w{{1,60}}) ) \s*+:\s*+
+      (?: ["']?(?P<truth>true|false) (?: (?P<echo>{_OR_THE_OTHER}) | (?<=["']true)["'] | (?<=["']false)["']
+                                       | (?<!["']true)(?<!["']false)\b )
+        | ["']?(?P<numbers>\[[-+\d\s.,\[\]]*+) (?![a-z])
+        # Models leave quotes unescaped, so a string ends only at a quote that JSON can go on from,
+        # at the start of another verdict, or with the text.
+        | (?P<quote>["']) (?P<words>(?:\\.|[^\\])*?)
+          (?: (?P=quote)(?=\s*+,?\s*+(?:\}}|\Z|```|{_NEXT_KEY}))
+            | (?=\{{\s*+(?P=quote)answer(?P=quote)) | \\?\Z )
+        | )""",
+    re.I | re.X | re.S | re.A,
+)
+_NUMBER = r"\s*+([-+]?\d{1,9}+(?:\.\d*+)?)\s*+"
+_BOX = re.compile(rf"\[{_NUMBER},{_NUMBER},{_NUMBER},{_NUMBER},?\s*+\]")
+_BOX_KEYS = ("bbox", "bbox_2d", "bboxes", "box", "boxes", "regions")
+
+
+@dataclass
+class _Object:
+    """What lies between a pair of braces."""
+
+    start: int = 0
+    closed: bool = False
+    answered_at: int = -1
+    answer: bool | None = None
+    words: dict[str, str] = field(default_factory=dict)
+    boxes: list[Box] = field(default_factory=list)
+
+    def take(self, key: str, token: re.Match[str]) -> None:
+        if key == "answer" and not token["echo"]:
+            self.answered_at = token.start()
+            self.answer = token["truth"].lower() == "true" if token["truth"] else None
+        elif key in _BOX_KEYS and token["numbers"]:
+            found = _BOX.findall(token["numbers"])
+            self.add_boxes([(float(x1), float(y1), float(x2), float(y2)) for x1, y1, x2, y2 in found])
+        elif token["words"]:
+            self.words[key] = token["words"]
+
+    def add_boxes(self, boxes: list[Box]) -> None:
+        self.boxes += boxes[: MAX_REGIONS - len(self.boxes)]
+
+    def verdict(self) -> Verdict:
+        explanation, edit_prompt = (_unescaped(self.words.get(k, "")) for k in ("explanation", "edit_prompt"))
+        return Verdict(self.answer, explanation, edit_prompt, tuple(self.boxes))
+
+
+def _last_object(text: str) -> _Object:
+    """The last object that has an "answer". One that encloses others ends after them, and so wins."""
+    last, unclosed = _Object(), [_Object()]
+    for token in _TOKEN.finditer(text):
+        if token["brace"] == "{":
+            unclosed.append(_Object(token.start()))
+        elif token["brace"] and len(unclosed) > 1:
+            ended = unclosed.pop()
+            ended.closed = True
+            if ended.answered_at >= 0:
+                last = ended
+            else:
+                unclosed[-1].add_boxes(ended.boxes)
+        elif key := token["key"] or (len(unclosed) > 1 and token["bare_key"]):
+            unclosed[-1].take(key.lower(), token)
+    unclosed[0].closed = True  # the text outside all braces was not cut in the middle of an object
+    return max([last, *unclosed], key=lambda found: found.answered_at)
+
+
+_ESCAPES = re.compile(r"""(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])++|\\'""")
+
+
+def _unescaped(words: str) -> str:
+    """JSON's escapes undone. Others stay, as in the LaTeX of `\\alpha`."""
+    return cleaned(_ESCAPES.sub(lambda m: "'" if m[0] == "\\'" else json.loads(f'"{m[0]}"'), words).strip())

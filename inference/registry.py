@@ -1,0 +1,74 @@
+"""Registering models. Callers see to it that only admins get here."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from django.db import IntegrityError, transaction
+from django.db.models import ProtectedError, QuerySet
+
+from inference import backends
+from inference.models import Model
+from inference.spec import CHAT_BACKENDS, Spec
+from viver import text
+from viver.errors import Conflict, NotFound, ViverError, did_you_mean
+
+NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._:+-]{0,99}")
+
+
+def add(name: str, settings: Mapping[str, Any]) -> Model:
+    """Register a model. `settings` are a `Spec`'s fields; `backend` and `model` are required."""
+    if not NAME.fullmatch(name):
+        raise ViverError(
+            "A model's name has 1 to 100 letters, digits and . _ : + - and starts with a letter or a digit."
+        )
+    spec = Spec.of(settings)
+    try:
+        with transaction.atomic():
+            return Model.objects.create(name=name, settings=spec.model_dump())
+    except IntegrityError:
+        raise Conflict(
+            f'There is already a model called "{name}". Change it, or pick another name.'
+        ) from None
+
+
+def find(name: str) -> Model:
+    name = text.cleaned(name[:200])
+    if model := Model.objects.filter(name__iexact=name).first():
+        return model
+    hint = did_you_mean(name, Model.objects.values_list("name", flat=True))
+    raise NotFound(f'There is no model "{name}".{hint or " Register it with `viver model add`."}')
+
+
+def find_chat(name: str) -> Model:
+    """A model that can verify or judge."""
+    model = find(name)
+    backends.require_chat(model.spec)
+    return model
+
+
+def chat_models() -> QuerySet[Model]:
+    """The models that can verify or judge."""
+    return Model.objects.filter(settings__backend__in=CHAT_BACKENDS)
+
+
+@transaction.atomic
+def update(model: Model, changes: Mapping[str, Any]) -> Model:
+    """Change the settings that are named. Runs and jobs that have started keep the old ones."""
+    current = Model.objects.select_for_update().filter(pk=model.pk).first()
+    if current is None:
+        raise NotFound(f'The model "{model}" has been removed.')
+    current.settings = Spec.of(current.settings | dict(changes)).model_dump()
+    current.save(update_fields=["settings"])
+    return current
+
+
+def remove(model: Model) -> None:
+    try:
+        model.delete()
+    except ProtectedError:
+        raise Conflict(f'The model "{model}" has runs. Delete them first.') from None
+
+
+def describe(model: Model) -> dict[str, Any]:
+    return {"name": model.name, **model.spec.model_dump()}

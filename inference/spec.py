@@ -1,0 +1,173 @@
+"""All that Viver knows about a model. It holds no secret, so a run records it whole."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+from urllib.parse import parse_qsl, urlsplit
+
+from pydantic import ConfigDict, Field, JsonValue, model_validator
+
+from inference.parsing import ReplyStyle
+from viver import text
+from viver.errors import ViverError, did_you_mean
+from viver.schemas import Body, parse
+
+Backend = Literal["openai", "transformers", "vllm", "diffusers"]
+BoxScale = Literal["pixels", "0-1000", "0-1"]
+
+CHAT_BACKENDS = ("openai", "transformers", "vllm")
+DEFAULT_CONCURRENCY = {"openai": 8, "transformers": 4, "vllm": 64, "diffusers": 1}
+# Nothing here makes a worker run code, as `trust_remote_code` would.
+LOCAL_OPTIONS = {
+    "transformers": ("attn_implementation", "device_map", "dtype", "processor", "revision"),
+    "vllm": (
+        *("dtype", "enforce_eager", "gpu_memory_utilization", "max_model_len"),
+        *("processor", "quantization", "revision", "tensor_parallel_size"),
+    ),
+    "diffusers": (),
+}
+_OUR_FIELDS = ("model", "messages", "n", "stream", "temperature", "max_tokens", "max_completion_tokens")
+_OUR_VARIABLES = re.compile(r"VIVER_\w*|DATABASE_URL|CELERY_BROKER_URL")
+
+
+class Spec(Body):
+    """A model's settings. `model_dump()` gives them as JSON, and `Spec.of` takes that back."""
+
+    model_config = ConfigDict(frozen=True)
+
+    backend: Backend = Field(description="How the model is reached.")
+    model: str = Field(description="The server's name for the model, a Hugging Face id or a folder.")
+    base_url: str = Field("", description="The server's address, usually ending in /v1. Empty means OpenAI.")
+    api_key_env: str = Field("", description="The name of the environment variable that holds the key.")
+    reply_style: ReplyStyle = Field("json", description="yes-no suits small models that write no JSON.")
+    think: bool = Field(False, description="Tell it to reason inside think tags, as trained verifiers do.")
+    box_scale: BoxScale = Field("pixels", description="The units of the boxes that it writes.")
+    temperature: float | None = Field(0.0, ge=0, le=2, description="Without one, the model's own applies.")
+    max_tokens: int = Field(4096, ge=1, le=1_000_000, description="The longest reply, reasoning included.")
+    concurrency: int | None = Field(
+        None, ge=1, le=1024, description="Requests in flight, or the size of a local model's batch."
+    )
+    timeout: float = Field(300.0, gt=0, le=3600, description="Seconds to wait for a server's reply.")
+    input_price: float | None = Field(None, ge=0, le=1e6, description="Dollars a million input tokens.")
+    output_price: float | None = Field(None, ge=0, le=1e6, description="Dollars a million output tokens.")
+    options: dict[str, JsonValue] = Field({}, description="More request fields, or a local engine's options.")
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any]) -> Self:
+        """A checked spec, or a `ViverError` that names the setting to change."""
+        return parse(cls, dict(settings))
+
+    def changed(self, **settings: Any) -> Self:
+        return self.of(self.model_dump() | settings)
+
+    @property
+    def can_chat(self) -> bool:
+        """Whether it answers questions, and so can verify and judge."""
+        return self.backend in CHAT_BACKENDS
+
+    @property
+    def is_local(self) -> bool:
+        """Whether the weights load into the process that asks, which the web process never is."""
+        return self.backend != "openai"
+
+    @property
+    def queue(self) -> str:
+        """The queue of a job that asks this model."""
+        return "gpu" if self.is_local else "cpu"
+
+    @property
+    def in_flight(self) -> int:
+        return self.concurrency or DEFAULT_CONCURRENCY[self.backend]
+
+    @property
+    def threads(self) -> int:
+        """A job's `threads`: a server gets single requests side by side, an engine one batch at a time."""
+        return 1 if self.is_local else self.in_flight
+
+    @property
+    def batch_size(self) -> int:
+        """A job's `batch_size`."""
+        return self.in_flight if self.is_local else 1
+
+    @property
+    def limit(self) -> int | None:
+        """A job's `limit`: all workers share a server, but each has an engine of its own."""
+        return None if self.is_local else self.in_flight
+
+    def cost(self, input_tokens: int | None, output_tokens: int | None) -> float | None:
+        """Dollars, or None if a price or a count is unknown."""
+        if self.input_price is None or self.output_price is None:
+            return None
+        if input_tokens is None or output_tokens is None:
+            return None
+        return (input_tokens * self.input_price + output_tokens * self.output_price) / 1e6
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not text.checked(self.model, "The model id", limit=500).strip():
+            raise ViverError("The model id is empty.")
+        if self.is_local and (self.base_url or self.api_key_env):
+            raise ViverError(
+                f"The {self.backend} back end loads weights itself, so it takes no base URL or key. "
+                "For a server, use the openai back end."
+            )
+        if self.base_url:
+            _check_address(self.base_url)
+        if self.api_key_env:
+            _check_variable(self.api_key_env)
+        _check_options(self.backend, self.options)
+        return self
+
+
+def _check_address(url: str) -> None:
+    """No message repeats the address, which may hold the very secret that it is refused for."""
+    malformed = ViverError("The base URL must look like https://HOST/v1 or http://HOST:PORT/v1.")
+    try:
+        parts = urlsplit(url)
+        if (
+            parts.scheme not in ("http", "https")
+            or parts.port == 0
+            or not (parts.hostname or "").encode("idna")
+        ):
+            raise malformed
+    except ValueError:
+        raise malformed from None
+    if not re.fullmatch(r"[!-~]{1,500}", url) or "#" in url:
+        raise malformed
+    if "@" in parts.netloc or any(key != "api-version" for key, _ in parse_qsl(parts.query, True)):
+        raise ViverError(
+            "The base URL is stored and shown, so it may hold no login and no query but api-version. "
+            "Put the key in an environment variable and give that variable's name."
+        )
+    if parts.path.rstrip("/").endswith("/chat/completions"):
+        raise ViverError("Leave /chat/completions off the end of the base URL.")
+
+
+def _check_variable(name: str) -> None:
+    # Capitals only, and no long run of them, so that a key pasted here by mistake is not stored.
+    if not re.fullmatch(r"[A-Z_][A-Z0-9_]{0,99}", name) or re.search(r"[A-Z0-9]{24}", name):
+        raise ViverError(
+            "Give the name of the environment variable that holds the key, in capitals, "
+            "such as OPENAI_API_KEY. Never give the key itself."
+        )
+    if _OUR_VARIABLES.fullmatch(name):
+        raise ViverError(f"{name} is reserved for Viver's own settings. Keep the key in another variable.")
+
+
+def _check_options(backend: str, options: dict[str, JsonValue]) -> None:
+    try:
+        written = json.dumps(options, ensure_ascii=False, allow_nan=False)
+    except ValueError:
+        raise ViverError("An option is not a finite number.") from None
+    text.checked(written.replace("\\u0000", "\0"), "The text of the options", limit=4000)
+    if re.search(r'"(api[-_]?key|authorization|token|trust_remote_code)":', written, re.I):
+        raise ViverError("Options are stored and shown: they may hold no key, and cannot trust remote code.")
+    for name in options:
+        if backend == "openai" and name in _OUR_FIELDS:
+            raise ViverError(f'Viver sets "{name}" itself, so it cannot be an option.')
+        if backend != "openai" and name not in (known := LOCAL_OPTIONS[backend]):
+            hint = did_you_mean(name, known) or f" It takes: {', '.join(known) or 'none'}."
+            raise ViverError(f'The {backend} back end has no option "{name}".{hint}')
+    if backend != "openai" and not isinstance(options.get("processor", {}), dict):
+        raise ViverError('The option "processor" must be an object, such as {"max_pixels": 1000000}.')

@@ -1,0 +1,56 @@
+"""A model as a verifier: a question and its images go in, and a verdict comes out.
+
+chat = backends.connect(spec)
+reply = chat.ask_one(verifier.request(spec, question, [png]))
+verdict = verifier.read(spec, reply, size=(width, height))
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from inference import parsing, prompts
+from inference.chat import Reply, Request
+from inference.parsing import Box, Parser, Verdict
+from inference.spec import BoxScale, Spec
+
+MAX_IMAGES = 8
+
+
+def question(spec: Spec, prompt: str, images: int = 1) -> str:
+    """The question for a prompt that belongs to no task. It also asks how to repair the image."""
+    subject = "Does the image" if images == 1 else "Do the images, in order,"
+    ask = f"{subject} show everything that the prompt describes?"
+    return f"Prompt: {prompt}\n\n{ask}\n\n{prompts.REPAIR_FORMAT} {prompts.BOX_UNITS[spec.box_scale]}"
+
+
+def request(spec: Spec, question: str, images: Sequence[bytes]) -> Request:
+    """`question` word for word, unless the spec asks for yes or no, or for thinking first."""
+    if spec.reply_style == "yes-no":
+        question = f"{prompts.without_format(question)} {prompts.YES_NO_FORMAT}"
+    return Request(f"{question}\n\n{prompts.THINK_FIRST}" if spec.think else question, images)
+
+
+def read(spec: Spec, reply: Reply, *, size: tuple[int, int], parser: Parser = "standard") -> Verdict:
+    """The verdict, with its regions in pixels of an image of `size`. It asks no model."""
+    verdict = parsing.parse(
+        reply.text, parser=parser, style=spec.reply_style, cut_off=reply.is_cut_off, reasoning=reply.reasoning
+    )
+    if verdict.answer is None and reply.finish_reason == "content_filter":
+        return Verdict(problem="The server's content filter stopped the reply.")
+    if verdict.answer is None and reply.refusal:
+        return Verdict(problem=f"The model refused: {reply.refusal[:300]}")
+    return replace(verdict, regions=in_pixels(verdict.regions, spec.box_scale, size))
+
+
+def in_pixels(boxes: Iterable[Box], scale: BoxScale, size: tuple[int, int]) -> tuple[Box, ...]:
+    """Boxes in whole pixels, cut to the image. Those that cover none of it are dropped.
+
+    On the scale 0-1000, (0, 0, 500, 500) of a 200 by 100 image is (0, 0, 100, 50).
+    """
+    full = {"pixels": size, "0-1000": (1000, 1000), "0-1": (1, 1)}[scale]
+
+    def span(ends: Sequence[float], axis: int) -> list[int]:
+        return sorted(round(min(max(end / full[axis], 0), 1) * size[axis]) for end in ends)
+
+    spans = ((span(box[0::2], 0), span(box[1::2], 1)) for box in boxes)
+    return tuple((x1, y1, x2, y2) for (x1, x2), (y1, y2) in spans if x1 < x2 and y1 < y2)
