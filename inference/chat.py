@@ -30,7 +30,7 @@ class Reply:
 
     @property
     def is_cut_off(self) -> bool:
-        return self.finish_reason in ("length", "content_filter")
+        return self.finish_reason in ("length", "content_filter", "repetition")
 
 
 class Chat(ABC):

@@ -3,7 +3,7 @@ from dataclasses import asdict
 from typing import Any
 
 from inference import backends, verifier
-from inference.chat import Reply
+from inference.chat import Reply, Request
 from inference.spec import Spec
 from viver import images
 from viver.jobs import Item, JobFailure, JobKind
@@ -19,14 +19,14 @@ class Verify(JobKind):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         self.spec = Spec.of(job.params["spec"])
-        self.question, self.images = job.params["question"], job.params["images"]
+        self.images = job.params["images"]
 
     def plan(self) -> Iterable[Item]:
         return [Item("reply", {})]
 
     def work(self, item: Item) -> Reply:
         pngs = [images.read(image["id"]) for image in self.images]
-        return backends.connect(self.spec).ask_one(verifier.request(self.spec, self.question, pngs))
+        return backends.connect(self.spec).ask_one(Request(self.job.params["sent"], pngs))
 
     def commit(self, finished: Sequence[tuple[Item, Reply]]) -> None:
         [(_, reply)] = finished

@@ -48,12 +48,13 @@ def start(
     spec = model.spec
     backends.require_chat(spec)
     check_input(prompt, len(images))
+    question = prompt if verbatim else verifier.question(spec, prompt.strip(), len(images))
     params = {
         "model": model.name,
         "spec": spec.model_dump(),
         "prompt": prompt,
         "verbatim": verbatim,
-        "question": prompt if verbatim else verifier.question(spec, prompt.strip(), len(images)),
+        "sent": verifier.request(spec, question, []).text,
         "images": [{"id": i.digest, "width": i.width, "height": i.height} for i in map(_stored, images)],
     }
     job = jobs.create(
@@ -84,6 +85,12 @@ def start_check(model: Model, *, by: User | None = None, background: bool = True
 def history() -> QuerySet[Job]:
     """Every verification, the latest first."""
     return Job.objects.filter(kind=Verify.name)
+
+
+def latest_check(model: Model) -> Job | None:
+    """The last test of this model as it is set up now."""
+    same = {"params__model": model.name, "params__spec": model.spec.model_dump()}
+    return history().filter(**same, params__prompt=CHECK_PROMPT).first()
 
 
 def find(job_id: int) -> Job:

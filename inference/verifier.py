@@ -20,7 +20,8 @@ def question(spec: Spec, prompt: str, images: int = 1) -> str:
     """The question for a prompt that belongs to no task. It also asks how to repair the image."""
     subject = "Does the image" if images == 1 else "Do the images, in order,"
     ask = f"{subject} show everything that the prompt describes?"
-    return f"Prompt: {prompt}\n\n{ask}\n\n{prompts.REPAIR_FORMAT} {prompts.BOX_UNITS[spec.box_scale]}"
+    box = prompts.BOX_UNITS[spec.box_scale] + ("" if images == 1 else " It lies in the first image.")
+    return f"Prompt: {prompt}\n\n{ask}\n\n{prompts.REPAIR_FORMAT} {box}"
 
 
 def request(spec: Spec, question: str, images: Sequence[bytes]) -> Request:

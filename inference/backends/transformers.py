@@ -1,0 +1,106 @@
+"""A Hugging Face vision-language model, loaded into this process."""
+
+import io
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from PIL import Image
+
+from inference.backends.local import LocalChat, brief, escaped
+from inference.chat import Reply, Request
+from viver.errors import ViverError
+from viver.text import cleaned
+
+
+class Engine(NamedTuple):
+    processor: Any
+    model: Any
+
+
+class TransformersChat(LocalChat):
+    extra = "local"
+    packages = ("torch", "torchvision", "transformers", "accelerate")
+
+    def load(self) -> Engine:
+        import torch
+        from transformers import AutoModelForImageTextToText, AutoProcessor
+        from transformers.utils import logging
+
+        logging.disable_progress_bar()
+        # Checkpoints are mostly bfloat16, which is several times slower than float32 on a CPU.
+        dtype = "auto" if torch.accelerator.is_available() else "float32"
+        options: dict[str, Any] = {"dtype": dtype, "device_map": "auto", **self.spec.options}
+        source = {"revision": options.pop("revision", "main"), "trust_remote_code": False}
+        processor = AutoProcessor.from_pretrained(self.spec.model, **options.pop("processor", {}), **source)
+        model = AutoModelForImageTextToText.from_pretrained(self.spec.model, **options, **source)
+        if not processor.chat_template:
+            raise ValueError("it has no chat template. Choose an instruction-tuned checkpoint")
+        processor.tokenizer.padding_side = "left"  # every reply in a batch starts at the same place
+        return Engine(processor, model)
+
+    def generate(self, engine: Engine, requests: Sequence[Request]) -> list[Reply]:
+        import torch
+
+        inputs = self._inputs(engine, requests)
+        length = inputs["input_ids"].shape[1]
+        context = getattr(engine.model.config.get_text_config(), "max_position_embeddings", None)
+        room = self.spec.max_tokens if context is None else min(self.spec.max_tokens, context - length)
+        # A long request must not shorten its neighbours' replies, so such a batch is split.
+        if room < (self.spec.max_tokens if len(requests) > 1 else 1):
+            raise ViverError(f"The request has {length:,} tokens, and the model reads at most {context:,}.")
+        try:
+            generated = engine.model.generate(
+                **inputs.to(engine.model.device, dtype=engine.model.dtype),
+                **self._sampling(),
+                max_new_tokens=room,
+                pad_token_id=engine.processor.tokenizer.pad_token_id,
+            )
+        except torch.OutOfMemoryError:
+            raise ViverError(
+                "The device ran out of memory on this request alone. Lower the model's max tokens, "
+                'or shrink its images with the "processor" option.'
+            ) from None
+        counts = inputs["attention_mask"].sum(dim=1).tolist()
+        return [_reply(engine, *pair) for pair in zip(generated[:, length:].tolist(), counts, strict=True)]
+
+    def _inputs(self, engine: Engine, requests: Sequence[Request]) -> Any:
+        added = engine.processor.tokenizer.added_tokens_decoder.values()
+        reserved = [token.content for token in added if token.special]
+
+        def conversation(request: Request) -> list[dict[str, Any]]:
+            images = [{"type": "image", "image": Image.open(io.BytesIO(png))} for png in request.images]
+            words = {"type": "text", "text": escaped(request.text, reserved)}
+            return [{"role": "user", "content": [*images, words]}]
+
+        try:
+            return engine.processor.apply_chat_template(
+                [conversation(request) for request in requests],
+                add_generation_prompt=True,
+                tokenize=True,
+                return_dict=True,
+                return_tensors="pt",
+                processor_kwargs={"padding": True},
+            )
+        except ValueError as error:
+            raise ViverError(f"The model's processor refused the request: {brief(error)}.") from None
+
+    def _sampling(self) -> dict[str, Any]:
+        if self.spec.temperature is None:
+            return {}
+        if self.spec.temperature == 0:
+            return {"do_sample": False}
+        # Some checkpoints ship a top_k of 1, under which sampling would still be greedy.
+        return {"do_sample": True, "temperature": self.spec.temperature, "top_k": 0, "top_p": 1.0}
+
+
+def _reply(engine: Engine, tokens: list[int], input_tokens: int) -> Reply:
+    """`tokens` run on, with padding, until the longest reply of the batch has ended."""
+    stops = engine.model.generation_config.eos_token_id
+    stops = stops if isinstance(stops, list) else [stops]
+    end = next((place for place, token in enumerate(tokens) if token in stops), None)
+    return Reply(
+        text=cleaned(engine.processor.tokenizer.decode(tokens[:end], skip_special_tokens=True)),
+        finish_reason="length" if end is None else "stop",
+        input_tokens=input_tokens,
+        output_tokens=len(tokens) if end is None else end + 1,
+    )

@@ -1,0 +1,80 @@
+"""vLLM's own engine, started by this process. For a running `vllm serve`, use the openai back end."""
+
+import io
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from PIL import Image
+
+from inference.backends.local import LocalChat, brief, escaped
+from inference.chat import Reply, Request
+from inference.verifier import MAX_IMAGES
+from viver.errors import JobFailure, TryLater, ViverError
+from viver.text import cleaned
+
+
+def conversation(request: Request, reserved: Sequence[str]) -> list[dict[str, Any]]:
+    images = [{"type": "image_pil", "image_pil": Image.open(io.BytesIO(png))} for png in request.images]
+    return [{"role": "user", "content": [*images, {"type": "text", "text": escaped(request.text, reserved)}]}]
+
+
+class VllmChat(LocalChat):
+    extra = "vllm"
+    packages = ("vllm",)
+
+    def engine_arguments(self) -> dict[str, Any]:
+        options = dict(self.spec.options)
+        return {
+            "model": self.spec.model,
+            "limit_mm_per_prompt": {"image": MAX_IMAGES, "video": 0},
+            "mm_processor_kwargs": options.pop("processor", None),
+            "tokenizer_revision": options.get("revision"),
+            **options,
+        }
+
+    def load(self) -> Any:
+        os.environ.setdefault("VLLM_LOGGING_STREAM", "ext://sys.stderr")  # stdout is for `--json`
+        # A fork would copy this process's threads, locks and database connections into the engine.
+        os.environ.setdefault("VLLM_WORKER_MULTIPROC_METHOD", "spawn")
+        from vllm import LLM
+
+        return LLM(**self.engine_arguments())
+
+    def generate(self, engine: Any, requests: Sequence[Request]) -> list[Reply | Exception]:
+        from vllm.exceptions import VLLMClientError
+        from vllm.v1.engine.exceptions import EngineDeadError
+
+        reserved = engine.get_tokenizer().all_special_tokens
+        conversations = [conversation(request, reserved) for request in requests]
+        try:
+            results = engine.chat(conversations, self._sampling(engine), use_tqdm=False)
+        except EngineDeadError:
+            raise JobFailure(
+                "vLLM's engine stopped; its own message is in the worker's log. If it ran out of memory, "
+                "lower the model's concurrency or its max_model_len option."
+            ) from None
+        except (VLLMClientError, ValueError) as error:
+            raise ViverError(f"vLLM refused the request: {brief(error)}.") from None
+        return [_outcome(result) for result in results]
+
+    def _sampling(self, engine: Any) -> Any:
+        from vllm import SamplingParams
+
+        if self.spec.temperature is not None:
+            return SamplingParams(temperature=self.spec.temperature, max_tokens=self.spec.max_tokens)
+        sampling = engine.get_default_sampling_params()
+        sampling.max_tokens = self.spec.max_tokens
+        return sampling
+
+
+def _outcome(result: Any) -> Reply | Exception:
+    output = result.outputs[0]
+    if output.finish_reason in ("abort", "error"):
+        return TryLater("vLLM gave up in the middle of its reply.")
+    return Reply(
+        text=cleaned(output.text),
+        finish_reason=output.finish_reason,
+        input_tokens=len(result.prompt_token_ids),
+        output_tokens=len(output.token_ids),
+    )

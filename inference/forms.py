@@ -1,0 +1,83 @@
+"""Forms only carry text to `registry` and `verifications`, which check it."""
+
+from typing import Any
+
+from django import forms
+
+from inference import registry
+from inference.spec import CHAT_BACKENDS, DEFAULT_CONCURRENCY, Spec
+
+BACKENDS = {
+    "openai": "openai: any compatible server",
+    "transformers": "transformers: local weights",
+    "vllm": "vllm: local weights on a GPU",
+    "diffusers": "diffusers: makes images",
+}
+CODE = {"spellcheck": "false", "autocomplete": "off", "autocapitalize": "off"}
+
+
+def _code(placeholder: str = "") -> forms.TextInput:
+    return forms.TextInput({**CODE, "placeholder": placeholder})
+
+
+class _Options(forms.JSONField):
+    def to_python(self, value: Any) -> Any:
+        try:
+            return super().to_python(value)
+        except (RecursionError, ValueError):
+            raise forms.ValidationError(self.error_messages["invalid"]) from None
+
+    def bound_data(self, data: Any, initial: Any) -> Any:
+        return forms.fields.InvalidJSONInput(data or "")  # shown again exactly as it was typed
+
+    def prepare_value(self, value: Any) -> Any:
+        return super().prepare_value(value) if value else ""
+
+
+class SettingsForm(forms.Form):
+    template_name = "inference/_settings.html"
+
+    backend = forms.ChoiceField(label="Back end", choices=list(BACKENDS.items()))
+    model = forms.CharField(label="Model id", widget=_code())
+    base_url = forms.CharField(label="Base URL", required=False, widget=_code("https://api.openai.com/v1"))
+    api_key_env = forms.CharField(label="Key variable", required=False, widget=_code())
+    reply_style = forms.ChoiceField(choices=[("json", "json"), ("yes-no", "yes-no")])
+    box_scale = forms.ChoiceField(choices=[("pixels", "pixels"), ("0-1000", "0 to 1000"), ("0-1", "0 to 1")])
+    temperature = forms.FloatField(required=False)
+    max_tokens = forms.IntegerField()
+    concurrency = forms.IntegerField(required=False)
+    timeout = forms.FloatField(label="Time-out")
+    input_price = forms.FloatField(required=False)
+    output_price = forms.FloatField(required=False)
+    think = forms.BooleanField(label="Think first", required=False)
+    options = _Options(required=False, widget=forms.Textarea({**CODE, "rows": 2, "placeholder": "{}"}))
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        for name, setting in Spec.model_fields.items():
+            self.fields[name].help_text = setting.description or ""
+            self.fields[name].initial = None if setting.is_required() else setting.default
+        defaults = (f"{backend} {DEFAULT_CONCURRENCY[backend]}" for backend in CHAT_BACKENDS)
+        self.fields["concurrency"].help_text += f" Empty means {', '.join(defaults)}."
+
+    def settings(self) -> dict[str, Any]:
+        settings = {name: self.cleaned_data[name] for name in Spec.model_fields}
+        if settings["backend"] != "openai":  # the page hides these, so nobody could empty them
+            settings |= {"base_url": "", "api_key_env": ""}
+        return settings | {"options": settings["options"] or {}}
+
+
+class NewModelForm(SettingsForm):
+    name = forms.CharField(widget=_code(), help_text="What commands and the leaderboard call it.")
+
+
+class VerifyForm(forms.Form):
+    prompt = forms.CharField(
+        widget=forms.Textarea({"rows": 4, "placeholder": "A red cup on a saucer, left of a spoon."}),
+        help_text="What the images should show.",
+    )
+    model = forms.ChoiceField(choices=lambda: [(m.name, m.name) for m in registry.chat_models()])
+    verbatim = forms.BooleanField(label="Send it word for word, as the whole question", required=False)
+
+    def clean_prompt(self) -> str:
+        return str(self.cleaned_data["prompt"]).replace("\r\n", "\n")

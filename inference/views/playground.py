@@ -1,0 +1,50 @@
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from inference import registry, verifications, verifier
+from inference.forms import VerifyForm
+from viver import images
+from viver.jobs import control
+from viver.models import Image
+from viver.pages import admin_only, errors_on, viewer
+
+EARLIER = 8
+
+
+@admin_only
+def playground(request: HttpRequest, job_id: int | None = None) -> HttpResponse:
+    """With a job, its verdict is shown and its input is ready to be changed and asked again."""
+    job = None if job_id is None else verifications.find(job_id)
+    form = VerifyForm(
+        request.POST or None, initial=job.params if job else {"model": request.GET.get("model")}
+    )
+    chosen = [image["id"] for image in job.params["images"]] if job else []
+    if form.is_bound:
+        chosen = request.POST.getlist("images")
+    if form.is_valid():
+        with errors_on(form):
+            given = dict(form.cleaned_data)
+            model = registry.find(given.pop("model"))
+            return redirect(verifications.start(model, **given, images=chosen, by=viewer(request)).link)
+    context = {
+        "form": form,
+        "job": job,
+        "chosen": [digest for digest in chosen if digest.isalnum()],
+        "max_images": verifier.MAX_IMAGES,
+        "has_models": registry.chat_models().exists(),
+        "earlier": verifications.history().exclude(pk=job_id or 0)[:EARLIER],
+    }
+    return render(request, "inference/playground.html", context)
+
+
+@admin_only
+def verdict(request: HttpRequest, job_id: int) -> HttpResponse:
+    """Polled while the model works, so that nothing typed meanwhile is lost to a reload."""
+    job = verifications.find(job_id)
+    waiting = job.is_active and {"no_worker": control.is_unattended(job), "fault": job.items.get().error}
+    return render(request, "inference/_verdict.html", {"job": job, "waiting": waiting})
+
+
+@admin_only
+def image(request: HttpRequest, digest: str) -> FileResponse:
+    return images.response(get_object_or_404(Image, pk=digest).digest, thumbnail="thumbnail" in request.GET)

@@ -1,0 +1,85 @@
+// Choosing the playground's images. Each is uploaded at once, and the form sends only its id.
+import { api } from "./api.js";
+
+const form = document.querySelector("#ask");
+const list = form.querySelector(".chosen");
+const picker = form.querySelector("input[type=file]");
+const problems = form.querySelector("#upload-error");
+const verify = form.querySelector("#verify");
+const limit = Number(form.dataset.maxImages);
+
+function complain(message) {
+  problems.append(problems.hidden ? message : `\n${message}`);
+  problems.hidden = false;
+}
+
+function forgetComplaints() {
+  problems.replaceChildren();
+  problems.hidden = true;
+}
+
+async function upload(file) {
+  // The place is taken before the upload, so images keep their order whichever ends first.
+  const item = form.querySelector("template").content.firstElementChild.cloneNode(true);
+  item.ariaBusy = "true";
+  list.append(item);
+  verify.disabled = true;
+  const body = new FormData();
+  body.append("file", file);
+  try {
+    const { id, url } = await api("POST", form.dataset.upload, body);
+    item.querySelector("input").value = id;
+    item.querySelector("img").src = url;
+    item.ariaBusy = null;
+  } catch (error) {
+    item.remove();
+    complain(error.message);
+  }
+  verify.disabled = Boolean(list.querySelector("[aria-busy]"));
+}
+
+function add(files) {
+  forgetComplaints();
+  const room = Math.max(limit - list.children.length, 0);
+  if (files.length > room) complain(`A question has at most ${limit} images; ${files.length - room} left out.`);
+  [...files].slice(0, room).forEach(upload);
+}
+
+picker.addEventListener("change", () => {
+  add(picker.files);
+  picker.value = "";
+});
+
+list.addEventListener("click", ({ target }) => {
+  if (!target.closest("button")) return;
+  target.closest("li").remove();
+  picker.focus();
+});
+
+document.addEventListener("paste", (event) => {
+  const { files, types } = event.clipboardData;
+  // Word processors put a picture of the copied text beside the text itself.
+  if (!files.length || (types.includes("text/plain") && event.target === form.elements.prompt)) return;
+  event.preventDefault();
+  add(files);
+});
+
+for (const name of ["dragover", "dragleave", "drop"]) {
+  document.addEventListener(name, (event) => {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    form.classList.toggle("dropping", name === "dragover");
+    if (name === "drop") add(event.dataTransfer.files);
+  });
+}
+
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) verify.click();
+});
+
+form.addEventListener("submit", (event) => {
+  if (list.children.length) return;
+  event.preventDefault();
+  forgetComplaints();
+  complain("Add an image first.");
+});
