@@ -5,16 +5,19 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
 from operator import attrgetter
 from typing import TypeVar
+from uuid import UUID
 
 from django.db import transaction
 
-from annotation import dealing, samples, stages
+from annotation import dealing, exposure, samples, stages
+from annotation.access import Access
 from annotation.content import BadRows, Problem, Record
 from annotation.models import Dataset, Pair, Sample, Stage
 from viver.errors import ViverError
 from viver.models import User
 
 STAGES = (Stage.REVIEW, Stage.EVALUATION)
+EDITABLE = (Stage.DRAFT, Stage.REVIEW)
 CHUNK = 500
 
 T = TypeVar("T")
@@ -43,28 +46,47 @@ def distinct(rows: Iterable[Record | Problem]) -> Iterator[Record | Problem | No
             yield Problem(row.where, f'the id "{row.key}" is also used at {first[row.key][1]}.')
 
 
-@transaction.atomic
+def check_stage(stage: str) -> None:
+    if stage not in STAGES:
+        raise ViverError(f"Samples can be imported to {' or '.join(STAGES)}.")
+
+
 def add_records(
     dataset: Dataset, rows: Iterable[Record | Problem], *, stage: str = Stage.REVIEW, by: User | None = None
 ) -> dict[str, int]:
-    """Store rows at `stage`. A known id with new content gets a revision. Raises `BadRows`."""
-    if stage not in STAGES:
-        raise ViverError(f"Samples can be imported to {' or '.join(STAGES)}.")
-    samples.lock_keys(dataset)
+    """Store rows at `stage`. A known id with new content gets a revision. Raises `BadRows`.
+
+    Someone who is not an admin changes only what they could edit in the form.
+    """
+    check_stage(stage)
     intake = _Intake(dataset, stage, by)
-    for chunk in chunks(distinct(rows)):
-        intake.add(chunk)
+    with transaction.atomic():
+        samples.lock_keys(dataset)
+        for chunk in chunks(distinct(rows)):
+            intake.add(chunk)
+        if intake.problems:
+            transaction.set_rollback(True)
+        else:
+            _deal_waiting(dataset)
+    # Whether a row matches the stored sample tells its answer, even when the import fails.
+    exposure.show(by, intake.compared)
     if intake.problems:
         raise BadRows(intake.problems)
-    _deal_waiting(dataset)
     return {"imported": intake.imported, "unchanged": intake.unchanged}
 
 
 class _Intake:
     def __init__(self, dataset: Dataset, stage: str, by: User | None) -> None:
         self.dataset, self.stage, self.by = dataset, stage, by
+        self.access = Access(dataset, by)
         self.imported = self.unchanged = 0
         self.problems: list[Problem] = []
+        self.compared: list[UUID] = []  # pairs
+
+    def _is_theirs(self, sample: Sample) -> bool:
+        if self.access.is_admin or (self.by and sample.author_id == self.by.pk):
+            return True
+        return self.dataset.samples.filter(self.access.own(), pk=sample.pk).exists()
 
     def add(self, rows: list[Record | Problem | None]) -> None:
         records = [row for row in rows if isinstance(row, Record)]
@@ -91,8 +113,11 @@ class _Intake:
         self.imported += len(new)
 
     def _create(self, record: Record, halves: list[Sample]) -> Sample:
+        if not all(map(self._is_theirs, halves)):
+            raise ViverError(f'the pair "{record.pair}" is someone else\'s. Give yours another name.')
         if len(halves) == 2:
-            raise ViverError(f'the pair "{record.pair}" already has two samples.')
+            ids = " and ".join(f'"{half.key}"' for half in halves)
+            raise ViverError(f'the pair "{record.pair}" already has two samples, with the ids {ids}.')
         pair = halves[0].pair if halves else Pair(key=record.pair or None)
         pair.dataset = self.dataset
         if not pair._state.adding:
@@ -106,14 +131,20 @@ class _Intake:
         return sample
 
     def _revise(self, sample: Sample, record: Record) -> None:
+        # Refused whatever the row says, so that a guess at an answer is neither confirmed nor denied.
+        if record.id is not None and not self._is_theirs(sample):
+            raise ViverError(f'the id "{record.id}" names someone else\'s sample. Give yours another id.')
         if record.pair and record.pair != sample.pair.key:
             was = f'is in the pair "{sample.pair.key}"' if sample.pair.key else "is unpaired"
             raise ViverError(f'"{record.key}" {was}, and a sample cannot change pairs. Give it a new id.')
+        self.compared.append(sample.pair_id)
         # A file that is imported again must not undo what people have refined since.
         if record.content.digest in (sample.imported_digest, sample.revision.content.digest):
             self.unchanged += 1
             return
         sample = stages.lock(sample)
+        if not self.access.is_admin and not (self._is_theirs(sample) and sample.stage in EDITABLE):
+            raise ViverError(f'"{record.key}" has passed review, so only an admin can change it.')
         samples.become_author(self.by, sample.pair_id, self.dataset)
         samples.add_revision(sample, record.content, by=self.by, note=f"Imported from {record.where}")
         sample.imported_digest = record.content.digest

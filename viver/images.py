@@ -1,6 +1,7 @@
 """The image store. An image is named by the digest of its pixels and never changes."""
 
 import io
+from collections.abc import Iterable
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
@@ -20,10 +21,19 @@ def store(data: bytes) -> Image:
 
 def store_picture(picture: Picture.Image) -> Image:
     image = Image(digest=pixels.digest(picture), width=picture.width, height=picture.height)
-    if not default_storage.exists(_name(image.digest)):
-        default_storage.save(_name(image.digest), ContentFile(pixels.encode(picture)))
-    Image.objects.bulk_create([image], ignore_conflicts=True)
+    write(image.digest, picture)
+    register([image])
     return image
+
+
+def write(digest: str, picture: Picture.Image) -> None:
+    """The slow half of storing. It makes no query, so any thread may call it; then `register` it."""
+    if not default_storage.exists(_name(digest)):
+        default_storage.save(_name(digest), ContentFile(pixels.encode(picture)))
+
+
+def register(written: Iterable[Image]) -> None:
+    Image.objects.bulk_create(written, ignore_conflicts=True)
 
 
 def read(digest: str) -> bytes:

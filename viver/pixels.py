@@ -6,50 +6,86 @@ pixels and a file's format or EXIF data never hints at a label.
 
 import hashlib
 import io
+import struct
 import warnings
 from contextlib import suppress
 
-from PIL import Image, ImageCms, ImageOps
+from PIL import ExifTags, Image, ImageCms
 
 from viver.errors import ViverError
 
 MAX_BYTES = 128 * 2**20  # fits the PNG of any picture within MAX_PIXELS, so every export imports
 MAX_PIXELS = 40_000_000
+MAX_SIDE = 30_000  # browsers draw nothing much longer
 FORMATS = ("PNG", "JPEG", "WEBP", "AVIF", "GIF", "BMP", "TIFF")
+
+# By EXIF orientation. Pillow's `exif_transpose` also rewrites the tags, and fails on damaged ones.
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # MAX_PIXELS is stricter
 
 
 def decode(data: bytes) -> Image.Image:
     """The picture in an image file. An animation gives its first frame."""
+    return decode_turned(data)[0]
+
+
+def decode_turned(data: bytes) -> tuple[Image.Image, int]:
+    """The picture, and the EXIF orientation (1 to 8) by which it was turned upright."""
     if len(data) > MAX_BYTES:
         raise ViverError(f"the image file is larger than {MAX_BYTES // 2**20} MB.")
-    too_large = ViverError(f"the image has more than {MAX_PIXELS // 10**6} million pixels. Scale it down.")
+    too_large = ViverError(
+        f"the image has more than {MAX_PIXELS // 10**6} million pixels, or {MAX_SIDE:,} on a side. "
+        "Scale it down."
+    )
     try:
         image = Image.open(io.BytesIO(data), formats=FORMATS)
-        if image.width * image.height > MAX_PIXELS:
+        if image.width * image.height > MAX_PIXELS or max(image.size) > MAX_SIDE:
             raise too_large
-        picture = _to_srgb(ImageOps.exif_transpose(image))
+        orientation = image.getexif().get(ExifTags.Base.Orientation)
+        image.load()
+        picture = _to_srgb(image)
+        if orientation in _TURNS and image.format != "TIFF":  # Pillow turns a TIFF as it loads it
+            picture = picture.transpose(_TURNS[orientation])
     except Image.DecompressionBombError:
         raise too_large from None
     except Image.UnidentifiedImageError:
-        raise ViverError("the file is not a PNG, JPEG, WebP, AVIF, GIF, BMP or TIFF image.") from None
-    except (OSError, SyntaxError, ValueError, RuntimeError) as error:
+        raise ViverError(_what_else(data)) from None
+    except (OSError, SyntaxError, ValueError, TypeError, RuntimeError, struct.error) as error:
         raise ViverError(f"the image file is damaged ({error}).") from error
     picture.info = {}
-    return picture
+    return picture, int(orientation) if orientation in _TURNS else 1
+
+
+def _what_else(data: bytes) -> str:
+    if data.startswith(b"version https://git-lfs"):
+        return "the file is a Git LFS pointer, not the image. Run `git lfs pull`."
+    if data[4:11] == b"ftyphei":
+        return "the file is a HEIC photograph. Save it as JPEG or PNG."
+    return "the file is not a PNG, JPEG, WebP, AVIF, GIF, BMP or TIFF image."
 
 
 def _to_srgb(image: Image.Image) -> Image.Image:
-    profile = image.info.get("icc_profile")
+    profile, alpha = image.info.get("icc_profile"), None
     if image.mode.startswith("I;16"):
         image = image.convert("I").point(lambda value: value / 257 + 0.5).convert("L")
+        image.info = {}
     elif image.mode in ("I", "F"):
         raise ViverError("the image has 32-bit samples, whose range is unknown. Save it with 8 or 16 bits.")
-    alpha = None
-    if image.has_transparency_data:
-        image = image.convert("RGBA")
-        image, alpha = image.convert("RGB"), image.getchannel("A")
+    elif image.has_transparency_data:
+        colours = "L" if image.mode in ("L", "LA") else "RGB"
+        image = image.convert(f"{colours}A")
+        image, alpha = image.convert(colours), image.getchannel("A")
+    elif image.mode == "P":
+        image = image.convert("RGB")
     if profile:
         with suppress(ImageCms.PyCMSError):  # browsers also ignore a profile that does not fit
             srgb = ImageCms.createProfile("sRGB")

@@ -1,0 +1,93 @@
+from typing import Any
+
+from django.http import StreamingHttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework.decorators import api_view, parser_classes, permission_classes
+from rest_framework.parsers import FormParser, JSONParser, MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation import access, intake
+from annotation.models import Stage
+from benchmark import releases
+from benchmark.files import downloads, exporting, frames, jobs, limits
+from benchmark.files.forms import ImportForm
+from viver.errors import ViverError
+from viver.rest import IsAdmin, caller
+
+_PARSERS = [MultiPartParser, FormParser, JSONParser]
+_FILE = {(200, "application/octet-stream"): OpenApiTypes.BINARY}
+_SAMPLE_FORMAT = OpenApiParameter("format", enum=downloads.EVERY_SAMPLE_FORMAT, default="zip")
+
+
+def _upload_form(**fields: dict[str, Any]) -> dict[str, Any]:
+    common = {
+        "file": {"type": "array", "items": {"type": "string", "format": "binary"}},
+        "hub": {"type": "string"},
+        "regions": {"enum": list(frames.FRAMES)},
+    }
+    return {"multipart/form-data": {"type": "object", "properties": common | fields}}
+
+
+def _queue(request: Request, dataset: str = "") -> Response:
+    if (length := request.META.get("CONTENT_LENGTH", "")).isdecimal():
+        limits.check_bytes(int(length), "The upload")
+    if not isinstance(request.data, dict):
+        raise ViverError("The body must be a form or a JSON object.")
+    form = ImportForm(request.data, dataset=dataset)
+    target = form.target()
+    files = request.FILES.getlist("file")
+    job = jobs.import_upload(files, form.cleaned_data["hub"], target, by=caller(request))
+    return Response({"job": job.pk, "page": job.link}, status=202)
+
+
+@extend_schema(request=_upload_form(stage={"enum": list(map(str, intake.STAGES))}), responses={202: dict})
+@api_view(["POST"])
+@parser_classes(_PARSERS)
+def dataset_import(request: Request, slug: str) -> Response:
+    """Queue an import of a zip, a data file with its images, or a Hub id. Its job gives the result."""
+    access.enter(caller(request), slug).require_author()
+    return _queue(request, slug)
+
+
+@extend_schema(request=_upload_form(name={"type": "string"}), responses={202: dict})
+@api_view(["POST"])
+@parser_classes(_PARSERS)
+@permission_classes([IsAdmin])
+def release_import(request: Request) -> Response:
+    """Queue the import of a benchmark made elsewhere, as the release `name`. Its job gives the result."""
+    return _queue(request)
+
+
+def _sample_format(request: Request) -> str:
+    return downloads.checked(request.query_params.get("format", "zip"), downloads.EVERY_SAMPLE_FORMAT)
+
+
+@extend_schema(parameters=[_SAMPLE_FORMAT, OpenApiParameter("stage", enum=Stage.values)], responses=_FILE)
+@api_view(["GET"])
+def dataset_export(request: Request, slug: str) -> StreamingHttpResponse:
+    """The samples at `stage`, or all that were not removed. The caller can no longer vote on them."""
+    allowed = access.enter(caller(request), slug).require_admin()
+    name = _sample_format(request)
+    chosen = exporting.at_stage(allowed, request.query_params.get("stage", ""))
+    return downloads.samples(exporting.of_samples(allowed, chosen), name)
+
+
+@extend_schema(
+    parameters=[OpenApiParameter("format", enum=list(downloads.VOTE_FORMATS), default="csv")], responses=_FILE
+)
+@api_view(["GET"])
+def votes_export(request: Request, slug: str) -> StreamingHttpResponse:
+    """The blind votes that count. The caller can no longer vote on their samples."""
+    allowed = access.enter(caller(request), slug).require_admin()
+    return downloads.votes(allowed, request.query_params.get("format", "csv"))
+
+
+@extend_schema(parameters=[_SAMPLE_FORMAT], responses=_FILE)
+@api_view(["GET"])
+@permission_classes([IsAdmin])
+def release_export(request: Request, name: str) -> StreamingHttpResponse:
+    """A release's samples. The caller can no longer vote on them."""
+    asked = _sample_format(request)
+    return downloads.samples(exporting.of_release(releases.find(name), caller(request)), asked)

@@ -1,0 +1,115 @@
+"""What leaves Viver: a release, a dataset's samples or its votes. Whoever gets answers is recorded first."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from django.db.models import QuerySet
+
+from annotation import exposure, intake, stages
+from annotation.access import Access
+from annotation.content import Record
+from annotation.models import Sample, Stage
+from benchmark import releases
+from benchmark.files import formats, packing
+from benchmark.files.packing import Export, Package
+from benchmark.files.rows import SAMPLE, Columns
+from benchmark.files.spool import Spool
+from benchmark.models import Release
+from viver import images, pages
+from viver.errors import ViverError
+from viver.models import User
+
+VOTE: Columns = {
+    "sample": "text",
+    "user": "text",
+    "group": "text",
+    "answer": "flag",
+    "seconds": "number",
+    "ambiguous": "flag",
+    "repeat": "flag",
+    "simulated": "flag",
+}
+_SIMULATED = "Some of the blind votes behind these samples are simulated: a script cast them, not a person."
+
+
+def _row(record: Record) -> dict[str, Any]:
+    keys = {"id": record.key, "pair": record.pair}
+    return keys | {name: getattr(record.content, name) for name in SAMPLE if name not in keys}
+
+
+def _export(name: str, title: str, facts: list[str], columns: Columns, rows: Spool[dict[str, Any]]) -> Export:
+    return Export(
+        name=name,
+        title=title,
+        facts=facts,
+        columns=columns,
+        rows=rows,
+        size=len(rows),
+        read_image=images.read,
+    )
+
+
+def of_release(release: Release, by: User | None) -> Export:
+    if by:
+        pages.require_admin(by)
+    releases.reveal(release, by)
+    facts = [
+        f"A Viver release, frozen on {release.created_at:%Y-%m-%d}.",
+        f"Its content has the SHA-256 `{release.sha256}`, and keeps it when it is imported as a release.",
+        *[_SIMULATED] * release.simulated,
+    ]
+    return _export(release.name, release.name, facts, SAMPLE, Spool(map(_row, releases.records(release))))
+
+
+def at_stage(access: Access, stage: str = "") -> QuerySet[Sample]:
+    """The samples at one stage or, by default, all that were not removed."""
+    samples = access.require_admin().samples()
+    if stage and stage not in Stage.values:
+        raise ViverError(f"stage must be one of: {', '.join(Stage.values)}.")
+    return samples.filter(stage=stage) if stage else samples.exclude(stage=Stage.REMOVED)
+
+
+def of_samples(access: Access, chosen: QuerySet[Sample]) -> Export:
+    """`chosen` is some of `access.samples()`."""
+    access.require_admin()
+    ordered = chosen.select_related("revision", "pair").order_by("revision__task", "pair__key", "key")
+    rows = Spool(
+        _row(Record(sample.revision.content, sample.key, sample.pair.key))
+        | {"stage": sample.stage, "pair_id": sample.pair_id}
+        for sample in ordered.iterator(intake.CHUNK)
+    )
+    if not rows:
+        raise ViverError("There are no samples to export.")
+    exposure.show(access.user, (row["pair_id"] for row in rows))
+    simulated = stages.counting_votes().filter(sample__in=chosen, simulated=True).exists()
+    facts = ["Samples of a Viver dataset that may still change; see `stage`.", *[_SIMULATED] * simulated]
+    return _export(access.dataset.slug, str(access.dataset), facts, SAMPLE | {"stage": "text"}, rows)
+
+
+def votes(access: Access) -> Spool[dict[str, Any]]:
+    """The blind votes that count. They give the answers away, so their pairs are recorded as shown."""
+    cast = stages.counting_votes().filter(sample__in=access.require_admin().samples())
+    fields = {"sample": "sample__key", "user": "member__user__username", "group": "sample__group"}
+    fields |= {name: name for name in VOTE if name not in fields} | {"pair_id": "sample__pair"}
+    found = cast.order_by("sample__key", "decided_at").values_list(*fields.values())
+    rows = Spool(dict(zip(fields, vote, strict=True)) for vote in found.iterator(intake.CHUNK))
+    exposure.show(access.user, (row["pair_id"] for row in rows))
+    return rows
+
+
+def save(export: Export, out: Path, layout: str = "viver") -> Path | None:
+    """Write in the format that `out` ends in. Gives the card's path, unless it is inside a zip."""
+    if formats.suffix(out.name) != "zip":
+        return Package(export, out.name, layout).save(out.parent)
+    inside = "samples.parquet" if layout == "viverbench" else "samples.jsonl"
+    packing.save_whole(out, Package(export, inside, layout).zipped())
+    return None
+
+
+def save_votes(rows: Iterable[dict[str, Any]], out: Path) -> None:
+    if formats.suffix(out.name) == "zip":
+        raise ViverError(
+            "Votes have no images to pack. End the name in .csv, .tsv, .jsonl, .json or .parquet."
+        )
+    packing.save_whole(out, formats.FORMATS[formats.suffix(out.name)].write(VOTE, rows))

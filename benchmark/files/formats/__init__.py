@@ -1,0 +1,30 @@
+"""File formats. Each module's `read` gives rows and its `write` gives bytes, both as streams."""
+
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import PurePosixPath
+from typing import IO, Any, NamedTuple
+
+from annotation.content import Problem
+from benchmark.files.formats import json_text, parquet, tables
+from benchmark.files.rows import Columns, Row
+
+
+class Format(NamedTuple):
+    read: Callable[[IO[bytes], str], Iterator[Row | Problem]]
+    write: Callable[[Columns, Iterable[dict[str, Any]]], Iterator[bytes]]
+    media_type: str
+
+
+FORMATS = {
+    "jsonl": Format(json_text.read_lines, json_text.write_lines, "application/jsonl"),
+    "ndjson": Format(json_text.read_lines, json_text.write_lines, "application/jsonl"),
+    "json": Format(json_text.read_list, json_text.write_list, "application/json"),
+    "csv": Format(tables.read, tables.write, "text/csv; charset=utf-8"),
+    "tsv": Format(tables.read, tables.write_tabs, "text/tab-separated-values; charset=utf-8"),
+    "parquet": Format(parquet.read, parquet.write, "application/vnd.apache.parquet"),
+}
+NAMES = ".jsonl, .json, .csv, .tsv, .parquet or .zip"
+
+
+def suffix(name: str) -> str:
+    return PurePosixPath(name).suffix[1:].lower()

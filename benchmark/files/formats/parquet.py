@@ -1,0 +1,79 @@
+"""Parquet, with images embedded as the `datasets` library embeds them or as ViVerBench does."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from annotation.content import Problem
+from benchmark.files import limits
+from benchmark.files.formats import streams
+from benchmark.files.rows import Columns, Row, column_names, is_known
+from viver.errors import ViverError
+
+READ_ROWS = 16
+GROUP_ROWS = 1000
+GROUP_BYTES = 32 * 2**20
+
+_TYPES = {
+    "text": pa.string(),
+    "flag": pa.bool_(),
+    "whole": pa.int64(),
+    "number": pa.float64(),
+    "boxes": pa.list_(pa.list_(pa.float64())),
+    "images": pa.list_(pa.struct([("bytes", pa.binary()), ("path", pa.string())])),
+    "files": pa.list_(pa.binary()),
+}
+
+
+def read(file: IO[bytes], name: str) -> Iterator[Row | Problem]:
+    number = 0
+    try:
+        table = pq.ParquetFile(file, buffer_size=2**20, pre_buffer=False)
+        limits.check_rows(table.metadata.num_rows, name)
+        groups = map(table.metadata.row_group, range(table.num_row_groups))
+        limits.check_bytes(sum(group.total_byte_size for group in groups), f"{name}, unpacked,")
+        headings = table.schema_arrow.names
+        try:
+            ours = dict(zip(headings, column_names(headings), strict=True))
+        except ViverError as error:
+            raise ViverError(f"{name}: {error}") from None
+        # Other columns are named, so that the import can say what it left, but never read.
+        unread = {heading: ... for heading in headings if not is_known(heading) and heading[:2] != "__"}
+        wanted = list(filter(is_known, headings))
+        for batch in table.iter_batches(READ_ROWS, columns=wanted, use_threads=False):
+            for cells in batch.to_pylist():
+                number += 1
+                yield Row(f"{name} row {number}", {ours[key]: cell for key, cell in cells.items()} | unread)
+    except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
+        where = f"{name} row {number + 1}" if number else name
+        raise ViverError(f"{where}: this is not a readable Parquet file ({error}).") from error
+
+
+def write(columns: Columns, rows: Iterable[dict[str, Any]]) -> Iterator[bytes]:
+    """Cells of the kind "images" hold `{"bytes", "path"}` items, and those of the kind "files" bytes."""
+    # With this note, `datasets` gives the images as pictures.
+    pictures = {name: [{"_type": "Image"}] for name, kind in columns.items() if kind == "images"}
+    note = {"huggingface": json.dumps({"info": {"features": pictures}})}
+    schema = pa.schema([(name, _TYPES[kind]) for name, kind in columns.items()], note if pictures else None)
+    outlet = streams.Outlet()
+    # A page is read whole, so one is closed as soon as it is full.
+    with pq.ParquetWriter(outlet, schema, write_batch_size=8) as writer:
+        for group in _groups(pa.RecordBatch.from_pylist([row], schema) for row in rows):
+            writer.write_table(pa.Table.from_batches(group))
+            yield outlet.take()
+    yield outlet.take()
+
+
+def _groups(rows: Iterable[pa.RecordBatch]) -> Iterator[list[pa.RecordBatch]]:
+    group, size = [], 0
+    for row in rows:
+        group.append(row)
+        size += row.get_total_buffer_size()
+        if size >= GROUP_BYTES or len(group) == GROUP_ROWS:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group

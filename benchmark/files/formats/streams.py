@@ -1,0 +1,44 @@
+"""What the formats share: text on its way in, and bytes on their way out."""
+
+import io
+from collections.abc import Iterator
+from typing import IO, Any
+
+from benchmark.files import limits
+from viver.errors import ViverError
+
+
+def as_text(file: IO[bytes], *, newline: str | None = None) -> IO[str]:
+    return io.TextIOWrapper(file, encoding="utf-8-sig", newline=newline)
+
+
+def row_too_long(where: str) -> ViverError:
+    return ViverError(
+        f"{where}: the row has more than {limits.MAX_ROW_CHARACTERS:,} characters. "
+        "Give images as paths, or embed them in a Parquet file."
+    )
+
+
+def lines(stream: IO[str], name: str) -> Iterator[str]:
+    for number, line in enumerate(iter(lambda: stream.readline(limits.MAX_ROW_CHARACTERS + 1), ""), 1):
+        if len(line) > limits.MAX_ROW_CHARACTERS:
+            raise row_too_long(f"{name} line {number}")
+        yield line
+
+
+class Outlet(io.RawIOBase):
+    """A file for a library to write to, from which a generator takes what has been written."""
+
+    def __init__(self) -> None:
+        self._pieces: list[bytes] = []
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self._pieces.append(bytes(data))
+        return len(self._pieces[-1])
+
+    def take(self) -> bytes:
+        pieces, self._pieces = self._pieces, []
+        return b"".join(pieces)

@@ -1,0 +1,65 @@
+"""A dataset on the Hugging Face Hub. Its files are downloaded into the Hub's cache as they are read."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from huggingface_hub import HfApi, errors
+
+from benchmark.files import formats, shards
+from benchmark.files.sources import Listing
+from viver.errors import ViverError
+
+TIMEOUT_SECONDS = 30
+_ADDRESS = re.compile(
+    r"(?:hf://datasets/|https://huggingface\.co/datasets/)?"
+    r"(?P<repository>\w[\w.-]*/\w[\w.-]*)(?:@(?P<revision>\w[\w.-]*))?(?:/(?P<start>.*))?",
+    re.ASCII,
+)
+
+
+def is_address(name: str) -> bool:
+    """Whether a name that is no file here is meant for the Hub. A mistyped path is never sent there."""
+    found = _ADDRESS.fullmatch(name)
+    if not found or "://" in name:
+        return bool(found)
+    like_a_file = formats.suffix(name) in (*formats.FORMATS, "zip") or Path(name.partition("/")[0]).exists()
+    return not found["start"] and not like_a_file
+
+
+class Repository(Listing):
+    """`OWNER/NAME[@REVISION]`, or `hf://datasets/OWNER/NAME[@REVISION]/START` for some of its files."""
+
+    def __init__(self, address: str) -> None:
+        if not (found := _ADDRESS.fullmatch(address)):
+            raise ViverError("A Hub id looks like OWNER/NAME.")
+        self.title, self._hub = found["repository"], HfApi()
+        with self._explained():
+            about = self._hub.dataset_info(self.title, revision=found["revision"], timeout=TIMEOUT_SECONDS)
+        self._commit = about.sha  # every file comes from one commit
+        super().__init__((file.rfilename for file in about.siblings or []), self.title)
+        wanted = [name for name in self.names if name.startswith(found["start"] or "")]
+        # Beside its Parquet shards, a repository often keeps the files that they were made from.
+        embedded = [name for name in wanted if formats.suffix(name) == "parquet"]
+        self.data_files = shards.choose(embedded or wanted, address)
+
+    @contextmanager
+    def open(self, name: str) -> Iterator[IO[bytes]]:
+        with self._explained():
+            path = self._hub.hf_hub_download(self.title, name, repo_type="dataset", revision=self._commit)
+        with Path(path).open("rb") as file:
+            yield file
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except errors.RepositoryNotFoundError:
+            raise ViverError(
+                f'"{self.title}" is not a file here, and the Hub shows no dataset of that name. '
+                "For a private or gated one, set HF_TOKEN."
+            ) from None
+        except Exception as error:  # the client's own errors, and those of whichever HTTP library it uses
+            raise ViverError(f'Cannot download "{self.title}" from the Hub: {error}') from error

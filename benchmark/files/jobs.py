@@ -1,0 +1,123 @@
+"""An import as a job, so that it shows progress, can be cancelled and outlives a web request."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+from django.db.models import F
+from django.urls import reverse
+
+from annotation.content import BadRows
+from benchmark.files import formats, hub, importing, uploads
+from benchmark.files.importing import Prepared, Target
+from benchmark.files.sources import Archive, Folder, Source
+from viver import jobs, pages, text
+from viver.errors import ViverError
+from viver.jobs import Item, JobFailure, JobKind, control
+from viver.models import Job, User
+
+PROGRESS_SECONDS = 0.3
+
+
+def import_upload(files: Sequence[UploadedFile], hub_id: str, target: Target, *, by: User) -> Job:
+    """Queue the import of what a browser or the API sent: files, or an admin's Hub id."""
+    target.check(by)
+    if not hub_id:
+        name, title = uploads.keep(files)
+        return _create({"upload": name}, title, target, by=by, background=True)
+    pages.require_admin(by)  # the server's own token may open private datasets
+    if files:
+        raise ViverError("Give files or a Hub id, not both.")
+    hub_id = text.checked(hub_id.strip(), "The Hub id", limit=200)
+    return _create({"hub": hub_id}, hub_id, target, by=by, background=True)
+
+
+def import_named(name: str, target: Target, *, by: User | None, background: bool) -> Job:
+    """Record the import of what the command line named: a file, a folder or a Hub id."""
+    target.check(by)
+    path = Path(name).expanduser().absolute()
+    if path.is_file() or path.is_dir():
+        return _create({"path": str(path)}, path.name, target, by=by, background=background)
+    if not hub.is_address(name):
+        raise ViverError(f"{name}: there is no such file or folder.")
+    return _create({"hub": name}, name, target, by=by, background=background)
+
+
+@transaction.atomic
+def _create(origin: dict[str, str], title: str, target: Target, *, by: User | None, background: bool) -> Job:
+    title = f"Import {title[:150]} into {target.dataset or f'the release {target.release}'}"
+    job = jobs.create(Import, origin | {"target": asdict(target)}, title=title, by=by, background=background)
+    page = reverse("dataset-import", args=[target.dataset]) if target.dataset else reverse("release-import")
+    job.link = f"{page}?job={job.pk}"
+    job.save(update_fields=["link"])
+    return job
+
+
+class Import(JobKind):
+    """One item, because an import is all or nothing. Its progress counts rows."""
+
+    name = "import"
+    max_attempts = 1
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self.origin, self.target = job.params, Target(**job.params["target"])
+        self.row = Job.objects.filter(pk=job.pk)
+        self.reported_at = 0.0
+
+    def plan(self) -> Iterable[Item]:
+        return [Item("file", {})]
+
+    def work(self, item: Item) -> Prepared:
+        try:
+            with self._source() as source:
+                return importing.prepare(source, self.target.frame, self._report)
+        except ViverError as error:
+            raise JobFailure(str(error)) from error
+
+    @contextmanager
+    def _source(self) -> Iterator[Source]:
+        if "upload" in self.origin:
+            with uploads.opened(self.origin["upload"]) as archive:
+                yield archive
+        elif "hub" in self.origin:
+            yield hub.Repository(self.origin["hub"])
+        elif (path := Path(self.origin["path"])).is_file() and formats.suffix(path.name) == "zip":
+            with path.open("rb") as file:
+                yield Archive(file, path.name)
+        else:
+            yield Folder(path)
+
+    def _report(self, done: int, total: int) -> None:
+        if time.monotonic() - self.reported_at > PROGRESS_SECONDS:
+            self.reported_at = time.monotonic()
+            if not self.row.filter(state__in=Job.ACTIVE).update(done=done, total=total):
+                raise ViverError("The import was stopped.")
+
+    def commit(self, finished: Sequence[tuple[Item, Any]]) -> None:
+        ((_, prepared),) = finished
+        result: dict[str, Any] = {"ignored_columns": prepared.ignored} if prepared.ignored else {}
+        try:
+            result |= importing.store(prepared, self.target, by=self.job.created_by)
+        except BadRows as error:
+            result["problems"] = [{"where": p.where, "cause": text.cleaned(p.cause)} for p in error.problems]
+            control.stop(self.job, Job.State.FAILED, error=_refusal(result))
+        self.row.update(result=result, done=F("total") - 1)  # the runner counts the last one
+        if "upload" in self.origin:
+            transaction.on_commit(lambda: uploads.forget(self.origin["upload"]))
+
+    def finish(self) -> dict[str, Any]:
+        result: dict[str, Any] = self.job.result
+        if "problems" in result:
+            raise JobFailure(_refusal(result))
+        return result
+
+
+def _refusal(result: dict[str, Any]) -> str:
+    count = text.counted(len(result["problems"]), "bad row")
+    return f"Nothing was imported, because of {count}. Correct the file and import it again."

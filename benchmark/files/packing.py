@@ -1,0 +1,131 @@
+"""Samples as files: a data file, its images and its card, in a folder or in a zip."""
+
+import secrets
+import time
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from annotation.tasks import TASKS
+from benchmark.files import card, formats
+from benchmark.files.formats.streams import Outlet
+from benchmark.files.rows import Columns
+from viver.errors import ViverError
+
+LAYOUTS = ("viver", "viverbench")
+_VIVERBENCH: Columns = {
+    "img": "files",
+    "question": "text",
+    "answer": "flag",
+    "task": "text",
+    "prompt_id": "whole",
+    "explanation": "text",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Export:
+    name: str
+    title: str
+    facts: Sequence[str]  # Markdown, for the card
+    columns: Columns
+    rows: Iterable[dict[str, Any]]  # read more than once; their images are digests
+    size: int
+    read_image: Callable[[str], bytes]
+
+
+class Package:
+    """An export with `data_file` as its name and format."""
+
+    def __init__(self, export: Export, data_file: str, layout: str = "viver") -> None:
+        self.export, self.data_file = export, data_file
+        self.format = formats.FORMATS[formats.suffix(data_file)]
+        self.embeds = formats.suffix(data_file) == "parquet"
+        self.columns = export.columns
+        if layout == "viverbench":
+            if not self.embeds:
+                raise ViverError("The ViVerBench layout is a Parquet file. End the name in .parquet.")
+            # Our other columns follow the authors', so that nothing is lost on the way back in.
+            self.columns = _VIVERBENCH | {
+                name: kind for name, kind in self.columns.items() if name != "images"
+            }
+
+    def data(self) -> Iterator[bytes]:
+        return self.format.write(self.columns, (self._row(*n) for n in enumerate(self.export.rows)))
+
+    def _row(self, number: int, row: dict[str, Any]) -> dict[str, Any]:
+        read, digests = self.export.read_image, row["images"]
+        if "img" in self.columns:
+            authors = {"img": list(map(read, digests)), "task": TASKS[row["task"]].authors_name}
+            return row | authors | {"prompt_id": number}
+        if self.embeds:
+            return row | {"images": [{"bytes": read(digest), "path": f"{digest}.png"} for digest in digests]}
+        return row | {"images": list(map(_image_path, digests))}
+
+    def card(self) -> bytes:
+        export = self.export
+        return card.write(export.title, export.facts, self.data_file, self.columns, export.rows)
+
+    def _images(self) -> Iterator[tuple[str, bytes]]:
+        seen = set()
+        for row in () if self.embeds else self.export.rows:
+            for digest in row["images"]:
+                if digest not in seen:
+                    seen.add(digest)
+                    yield _image_path(digest), self.export.read_image(digest)
+
+    def zipped(self) -> Iterator[bytes]:
+        outlet = Outlet()
+        with zipfile.ZipFile(outlet, "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr(_member("README.md"), self.card())
+            with archive.open(_member(self.data_file), "w", force_zip64=True) as member:
+                for piece in self.data():
+                    member.write(piece)
+                    yield outlet.take()
+            for path, image in self._images():
+                archive.writestr(_member(path), image, compresslevel=0)
+                yield outlet.take()
+        yield outlet.take()
+
+    def save(self, folder: Path) -> Path:
+        """Write the images, then the data file that names them, then the card. Gives the card's path."""
+        card_path = self._card_path(folder)
+        for path, image in self._images():
+            if not (folder / path).is_file() or (folder / path).read_bytes() != image:
+                save_whole(folder / path, [image])
+        save_whole(folder / self.data_file, self.data())
+        save_whole(card_path, [self.card()])
+        return card_path
+
+    def _card_path(self, folder: Path) -> Path:
+        for path in (folder / "README.md", folder / f"{self.data_file}.README.md"):
+            if not path.exists() or (path.is_file() and card.is_untouched(path.read_bytes(), self.data_file)):
+                return path
+        raise ViverError(f"The card would replace {path}, which was edited. Move it, or export elsewhere.")
+
+
+def _image_path(digest: str) -> str:
+    return f"images/{digest}.png"
+
+
+def _member(name: str) -> zipfile.ZipInfo:
+    member = zipfile.ZipInfo(name, time.localtime()[:6])
+    member.compress_type, member.external_attr = zipfile.ZIP_DEFLATED, 0o100644 << 16
+    return member
+
+
+def save_whole(path: Path, pieces: Iterable[bytes]) -> None:
+    """The file appears whole or, if anything goes wrong, stays as it was."""
+    draft = path.with_name(f".viver-{secrets.token_hex(8)}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("xb") as file:
+                file.writelines(pieces)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise ViverError(f"Cannot write {path}: {error}") from error

@@ -1,0 +1,124 @@
+"""From a source's files to records, with the images decoded on every core."""
+
+import hashlib
+import os
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from typing import NamedTuple
+
+from PIL import Image
+
+from annotation.content import Problem, Record
+from benchmark.files import cells, formats, frames, limits
+from benchmark.files.drafts import Drafter
+from benchmark.files.frames import Picture
+from benchmark.files.rows import Row, shown
+from benchmark.files.sources import Source
+from viver import pixels, text
+from viver.errors import ViverError
+
+THREADS = min(os.cpu_count() or 1, 8) + 1  # one more, as a thread also waits for the disk
+ROWS_AHEAD = 4 * THREADS
+
+
+def rows(source: Source) -> Iterator[tuple[str, Row | Problem]]:
+    """Every row that holds something, with the name of its file."""
+    filled = empty = 0
+    for name in source.data_files:
+        label = text.cleaned(name)
+        try:
+            with source.open_data(name) as file:
+                for row in formats.FORMATS[formats.suffix(name)].read(file, label):
+                    if isinstance(row, Problem) or not all(map(cells.is_empty, row.cells.values())):
+                        limits.check_rows(filled := filled + 1, label)
+                        yield name, row
+                    elif (empty := empty + 1) > limits.MAX_EMPTY_ROWS:
+                        raise ViverError(f"{label} has more than {limits.MAX_EMPTY_ROWS:,} empty rows.")
+        except UnicodeDecodeError:
+            raise ViverError(
+                f'{label} is not UTF-8 text. Save it as UTF-8; spreadsheets call that "CSV UTF-8".'
+            ) from None
+    if not filled:
+        raise ViverError(f"{text.cleaned(source.data_files[0])} holds no samples.")
+
+
+class _Waiting(NamedTuple):
+    record: Record
+    pictures: list[tuple[str, str | bytes]]  # a name for messages, and a key of `Reader._known`
+
+
+class Reader:
+    """`keep` stores a picture under its digest. It is called on many threads, once for each file."""
+
+    def __init__(self, source: Source, keep: Callable[[str, Image.Image], None], frame: str | None) -> None:
+        self.source, self.keep, self.frame = source, keep, frame
+        self.drafter = Drafter()
+        self.failed = False
+        # By a file's name or an embedded one's hash: its picture, or what is wrong with it.
+        self._known: dict[str | bytes, Future[Picture | str] | Picture | str] = {}
+
+    def records(self) -> Iterator[Record | Problem]:
+        pool = ThreadPoolExecutor(THREADS)
+        ahead: deque[_Waiting | Problem] = deque()
+        try:
+            for name, row in rows(self.source):
+                ahead.append(row if isinstance(row, Problem) else self._start(row, name, pool))
+                if len(ahead) > ROWS_AHEAD:
+                    yield self._finish(ahead.popleft())
+            yield from map(self._finish, ahead)
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def pictures(self) -> Iterator[Picture]:
+        return (known for known in self._known.values() if isinstance(known, Picture))
+
+    def _start(self, row: Row, beside: str, pool: ThreadPoolExecutor) -> _Waiting | Problem:
+        try:
+            draft = self.drafter.read(row)
+        except ViverError as error:
+            return Problem(row.where, str(error))
+        pictures = []
+        for number, image in enumerate(draft.images, 1):
+            label = f"image {shown(image) if isinstance(image, str) else number}"
+            try:
+                file = self.source.locate(image, beside=beside) if isinstance(image, str) else image
+            except ViverError as error:
+                return Problem(row.where, f"{label}: {error}")
+            key = file if isinstance(file, str) else hashlib.sha256(file).digest()
+            if key not in self._known:
+                self._known[key] = pool.submit(self._decode, file)
+            pictures.append((label, key))
+        return _Waiting(draft.record, pictures)
+
+    def _decode(self, file: str | bytes) -> Picture | str:
+        try:
+            data = self.source.read_image(file) if isinstance(file, str) else file
+            picture, orientation = pixels.decode_turned(data)
+        except ViverError as error:
+            return str(error)
+        digest = pixels.digest(picture)
+        if not self.failed:  # after a bad row, images are only checked
+            self.keep(digest, picture)
+        return Picture(digest, picture.width, picture.height, orientation)
+
+    def _finish(self, row: _Waiting | Problem) -> Record | Problem:
+        outcome = row if isinstance(row, Problem) else self._complete(row)
+        self.failed |= isinstance(outcome, Problem)
+        return outcome
+
+    def _complete(self, row: _Waiting) -> Record | Problem:
+        pictures = []
+        for label, key in row.pictures:
+            if isinstance(known := self._known[key], Future):
+                known = self._known[key] = known.result()
+            if isinstance(known, str):
+                return Problem(row.record.where, f"{label}: {known}")
+            pictures.append(known)
+        try:
+            regions = frames.aligned(row.record.content.regions, pictures, self.frame)
+        except ViverError as error:
+            return Problem(row.record.where, str(error))
+        content = replace(row.record.content, images=[p.digest for p in pictures], regions=regions)
+        return replace(row.record, content=content)

@@ -1,0 +1,165 @@
+"""Where an import's files are: on this machine, or in a zip archive."""
+
+import lzma
+import posixpath
+import re
+import shutil
+import tempfile
+import threading
+import unicodedata
+import zipfile
+import zlib
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import IO
+
+from benchmark.files import formats, limits, shards
+from viver import pixels
+from viver.errors import ViverError
+
+
+class Source(ABC):
+    """Data files and the images that they name. Any thread may call `open`."""
+
+    data_files: list[str]
+
+    @abstractmethod
+    def open(self, name: str) -> AbstractContextManager[IO[bytes]]: ...
+
+    def open_data(self, name: str) -> AbstractContextManager[IO[bytes]]:
+        """Like `open`, but the reader may seek."""
+        return self.open(name)
+
+    @abstractmethod
+    def _locate(self, path: str) -> str:
+        """The name of the file at a tidy path. An error's message follows the image's name."""
+
+    def locate(self, image: str, *, beside: str) -> str:
+        """The name of an image that the data file `beside` refers to."""
+        if re.match(r"(?:\w+://|data:)", image):
+            raise ViverError("images are not fetched from addresses. Save it as a file and give its path.")
+        path = image.strip().replace("\\", "/")
+        return self._locate(posixpath.join(posixpath.dirname(beside), path))
+
+    def read_image(self, name: str) -> bytes:
+        with self.open(name) as file:
+            return file.read(pixels.MAX_BYTES + 1)
+
+
+class Folder(Source):
+    """The files of whoever runs the command, so a path may lead anywhere."""
+
+    def __init__(self, path: Path) -> None:
+        self.root = path if path.is_dir() else path.parent
+        if path.is_dir():
+            found = (file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file())
+            self.data_files = shards.choose(found, path.name)
+        else:
+            self.data_files = [shards.checked(path.name)]
+
+    @contextmanager
+    def open(self, name: str) -> Iterator[IO[bytes]]:
+        try:
+            file = (self.root / name).open("rb")
+        except OSError as error:
+            raise ViverError(f"{name} cannot be read: {error.strerror}.") from error
+        with file:
+            yield file
+
+    def _locate(self, path: str) -> str:
+        # macOS stores accents apart from their letters, and the two spellings look the same.
+        for name in (path, unicodedata.normalize("NFC", path), unicodedata.normalize("NFD", path)):
+            try:
+                if (self.root / name).is_file():
+                    return name
+            except OSError as error:
+                raise ViverError(f"the file cannot be read: {error.strerror}.") from error
+        raise ViverError("there is no such file. Paths are relative to the data file.")
+
+
+class Listing(Source):
+    """A closed set of files. No path leads out of it."""
+
+    def __init__(self, names: Iterable[str], title: str) -> None:
+        self.title = title
+        self.names = {name for name in names if not shards.is_stray(name)}
+        self._alike: dict[str, list[str]] = {}
+        for name in self.names:
+            self._alike.setdefault(_as_typed(name), []).append(name)
+        self._is_flat = not any("/" in name for name in self.names)
+        self._asked_as: dict[str, str] = {}
+
+    def _locate(self, path: str) -> str:
+        path = posixpath.normpath(path)
+        if self._is_flat:
+            # Files picked one by one in a browser arrive without their folders.
+            name = posixpath.basename(path)
+            if _as_typed(self._asked_as.setdefault(name, path)) != _as_typed(path):
+                raise ViverError("another folder has an image of that name. Upload the folder, or a zip.")
+            path = name
+        if path in self.names:
+            return path
+        if len(alike := self._alike.get(_as_typed(path), [])) == 1:
+            return alike[0]
+        raise ViverError(f"there is no such file in {self.title}. Paths are relative to the data file.")
+
+
+def _as_typed(name: str) -> str:
+    """Windows and macOS find a file whatever the case of its name."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, NotImplementedError)
+
+
+class Archive(Listing):
+    """A zip archive. It is read in place, and no name in it ever becomes a path."""
+
+    def __init__(self, file: IO[bytes], title: str) -> None:
+        try:
+            self._zip = zipfile.ZipFile(file, metadata_encoding="utf-8")
+        except UnicodeDecodeError:
+            raise ViverError(f"{title}: a file's name is not UTF-8. Rename it in plain letters.") from None
+        except (*_DAMAGE, OSError, ValueError) as error:
+            raise ViverError(f"{title}: this is not a readable zip archive ({error}).") from error
+        members = self._zip.infolist()
+        if len(members) > limits.MAX_FILES:
+            raise ViverError(f"{title} holds more than {limits.MAX_FILES:,} files. Split it.")
+        limits.check_bytes(sum(member.file_size for member in members), f"{title}, unpacked,")
+        self._members: dict[str, zipfile.ZipInfo] = {}
+        self._lock = threading.Lock()
+        for member in members:
+            name = member.filename.replace("\\", "/")
+            if member.flag_bits & 1:
+                raise ViverError(f"{title} has a password. Make the archive without one.")
+            if (
+                not name.endswith("/")
+                and self._members.setdefault(posixpath.normpath(name), member) != member
+            ):
+                raise ViverError(f'{title} holds two files called "{name}".')
+        super().__init__(self._members, title)
+        self.data_files = shards.choose(self.names, title)
+
+    @contextmanager
+    def open(self, name: str) -> Iterator[IO[bytes]]:
+        try:
+            with self._zip.open(self._members[name]) as file:
+                yield file
+        except (*_DAMAGE, OSError) as error:
+            raise ViverError(f"{name} cannot be unpacked from {self.title} ({error}).") from error
+
+    def read_image(self, name: str) -> bytes:
+        with self._lock:  # `zipfile` counts its open members without one
+            return super().read_image(name)
+
+    @contextmanager
+    def open_data(self, name: str) -> Iterator[IO[bytes]]:
+        with self.open(name) as file:
+            if formats.suffix(name) != "parquet":
+                yield file
+                return
+            with tempfile.TemporaryFile() as copy:  # each seek in a member would unpack it again
+                shutil.copyfileobj(file, copy)
+                yield copy

@@ -1,0 +1,96 @@
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+
+from annotation import access, browsing, stages
+from annotation.models import Stage
+from benchmark import releases
+from benchmark.files import downloads, exporting, jobs, limits
+from benchmark.files.forms import ImportForm
+from viver import pixels
+from viver.errors import NotFound, ViverError
+from viver.jobs import control
+from viver.models import Job
+from viver.pages import admin_only, viewer
+
+PROBLEMS_A_PAGE = 100
+
+
+def dataset_import(request: HttpRequest, slug: str) -> HttpResponse:
+    allowed = access.enter(viewer(request), slug).require_author()
+    return _import_page(request, "dataset_import", slug, {"dataset": allowed.dataset, "access": allowed})
+
+
+@admin_only
+def release_import(request: HttpRequest) -> HttpResponse:
+    return _import_page(request, "release_import", "", {})
+
+
+def _import_page(request: HttpRequest, template: str, dataset: str, context: dict[str, Any]) -> HttpResponse:
+    form = ImportForm(request.POST if request.method == "POST" else None, dataset=dataset)
+    if form.is_bound:
+        try:
+            files = request.FILES.getlist("file")
+            target = form.target()
+            return redirect(
+                jobs.import_upload(files, form.cleaned_data["hub"], target, by=viewer(request)).link
+            )
+        except ViverError as error:
+            context |= {"error": str(error), "status": error.status}
+    elif "job" in request.GET:
+        job = _job(request, dataset)
+        problems = Paginator((job.result or {}).get("problems", []), PROBLEMS_A_PAGE)
+        context |= {"job": job, "page": problems.get_page(request.GET.get("page"))}
+    sizes = {"rows": limits.MAX_ROWS, "bytes": limits.MAX_BYTES, "pixels": pixels.MAX_PIXELS // 10**6}
+    context |= {"form": form, "limits": sizes}
+    return render(request, f"benchmark/files/{template}.html", context, status=context.get("status"))
+
+
+def _job(request: HttpRequest, dataset: str) -> Job:
+    number = request.GET["job"]
+    imports = control.visible(viewer(request)).filter(kind=jobs.Import.name, params__target__dataset=dataset)
+    if number.isdecimal() and len(number) < 19 and (job := imports.filter(pk=int(number)).first()):
+        return job
+    raise NotFound("There is no such import.")
+
+
+def dataset_export(request: HttpRequest, slug: str) -> HttpResponseBase:
+    allowed = access.enter(viewer(request), slug).require_admin()
+    form = request.POST
+    if request.method != "POST":
+        return render(request, "benchmark/files/dataset_export.html", _on_offer(allowed))
+    if "votes" in form:
+        return downloads.votes(allowed, form.get("format", "csv"))
+    name = downloads.checked(form.get("format", "zip"), downloads.EVERY_SAMPLE_FORMAT)
+    if "whole" in form:
+        chosen = exporting.at_stage(allowed, form.get("stage", ""))
+    else:
+        chosen = browsing.selection(allowed.samples(), form)
+    return downloads.samples(exporting.of_samples(allowed, chosen), name)
+
+
+def _on_offer(allowed: access.Access) -> dict[str, Any]:
+    counts = dict(allowed.samples().values_list("stage").annotate(Count("pk")))
+    choices = [("", "All but the removed", sum(counts.values()) - counts.get(Stage.REMOVED, 0))]
+    choices += [(stage, label, counts.get(stage, 0)) for stage, label in Stage.choices]
+    return {
+        "dataset": allowed.dataset,
+        "access": allowed,
+        "choices": [choice for choice in choices if choice[2]],
+        "formats": downloads.SAMPLE_FORMATS,
+        "votes": stages.counting_votes().filter(sample__in=allowed.samples()).count(),
+        "vote_formats": downloads.VOTE_FORMATS,
+    }
+
+
+@admin_only
+def release_export(request: HttpRequest, name: str) -> HttpResponseBase:
+    release = releases.find(name)
+    if not (asked := request.POST.get("format") or request.GET.get("format")):
+        context = {"release": release, "formats": downloads.SAMPLE_FORMATS}
+        return render(request, "benchmark/files/release_export.html", context)
+    downloads.checked(asked, downloads.EVERY_SAMPLE_FORMAT)
+    return downloads.samples(exporting.of_release(release, viewer(request)), asked)
