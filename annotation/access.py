@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotation import datasets, eligibility, exposure
-from annotation.models import Dataset, Member, Role, Sample, Stage
+from annotation.models import Dataset, Involvement, Member, Revision, Role, Sample, Stage
 from viver.errors import NotAllowed, NotFound
 from viver.models import User
 
@@ -113,6 +113,17 @@ def enter(user: User | None, slug: str) -> Access:
     if user is None or user.is_admin:
         return Access(datasets.find(slug), user)
     raise NotFound("There is no such dataset, or you are not a member of it.")
+
+
+def shown_revision(user: User, revision_id: UUID) -> Revision:
+    """A revision whose images the person may load: its pair was shown to them, and they still belong."""
+    shown = Involvement.objects.filter(pair=OuterRef("sample__pair"), user=user, shown_at__isnull=False)
+    found = Revision.objects.filter(Exists(shown), pk=revision_id)
+    if not user.is_admin:
+        found = found.filter(sample__dataset__in=user.memberships.exclude(roles=[]).values("dataset"))
+    if revision := found.first():
+        return revision
+    raise NotFound("There is no such image.")
 
 
 def datasets_of(user: User) -> list[Access]:

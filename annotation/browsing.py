@@ -44,6 +44,14 @@ class Filters:
                 raise ViverError(f"{name} must be one of: {', '.join(choices)}.")
         return filters
 
+    @classmethod
+    def exactly(cls, query: Mapping[str, object]) -> "Filters":
+        """For changing samples, where a misspelt filter must not choose them all."""
+        names = [field.name for field in fields(cls)]
+        if not set(query) <= set(names):
+            raise ViverError(f"The filters are: {', '.join(names)}.")
+        return cls.read(query)
+
     def given(self) -> dict[str, str]:
         return {name: value for name, value in asdict(self).items() if value}
 

@@ -4,11 +4,11 @@ import re
 from typing import Any
 
 from django.db import IntegrityError, transaction
-from django.db.models import Count, Exists, OuterRef
+from django.db.models import Count, Exists, OuterRef, QuerySet, Sum
 from pydantic import Field
 
 from annotation import stages, tasks
-from annotation.models import GROUPS, Assignment, Dataset, Line, Stage
+from annotation.models import GROUPS, Assignment, Dataset, Line, Sample, Stage
 from viver import text
 from viver.errors import Conflict, NotFound, ViverError, did_you_mean
 from viver.schemas import Body
@@ -108,9 +108,10 @@ def guideline(dataset: Dataset, task: str) -> str:
     return "\n\n".join(filter(None, [own, dataset.guidelines.get(ALL_TASKS)]))
 
 
-def status(dataset: Dataset) -> dict[str, Any]:
-    counts = dict(dataset.samples.values_list("stage").annotate(Count("pk")))
-    votes = stages.counting_votes().filter(sample__dataset=dataset).count()
+def status(dataset: Dataset, visible: QuerySet[Sample] | None = None) -> dict[str, Any]:
+    samples = dataset.samples.all() if visible is None else visible
+    counts = dict(samples.values_list("stage").annotate(Count("pk")))
+    votes = samples.aggregate(total=Sum("votes", default=0))["total"]
     return {"stages": {stage: counts.get(stage, 0) for stage in Stage.values}, "votes": votes}
 
 

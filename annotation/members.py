@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from annotation import eligibility, queues, stages
 from annotation.models import GROUPS, QUEUE_ROLES, Assignment, Dataset, Member, Role, Sample, Stage
@@ -30,6 +31,10 @@ def find(dataset: Dataset, user: User) -> Member:
     if member := dataset.members.filter(user=user).select_related("user").first():
         return member
     raise NotFound(f"{user} is not a member of {dataset.slug}.")
+
+
+def everyone(dataset: Dataset) -> QuerySet[Member]:
+    return dataset.members.select_related("user").order_by("user__username")
 
 
 def _lock_members(dataset: Dataset) -> None:
@@ -66,6 +71,10 @@ def set_roles(dataset: Dataset, user: User, roles: Collection[str], *, group: st
     queues.give_back(member.assignments.filter(stage__in=lost))
     _even_out(dataset)
     return find(dataset, user)
+
+
+def leave(dataset: Dataset, user: User) -> Member:
+    return set_roles(dataset, find(dataset, user).user, [])
 
 
 def _even_out(dataset: Dataset) -> None:

@@ -45,7 +45,7 @@ def next_assignments(member: Member, stage: str, *, ahead: int = 0) -> list[Assi
     wanted = 1 + check_ahead(ahead)
     holding = held(member, stage).update(expires_at=lease_end(member))
     if holding < wanted:
-        give_back(Assignment.objects.filter(member__dataset=member.dataset_id, expires_at__lt=timezone.now()))
+        end_expired(member.dataset_id)
         while holding < wanted and (candidates := _candidates(member, stage)):
             holding = _lease_one(member, stage, candidates, wanted)
     return list(held(member, stage).select_related("revision").order_by("leased_at")[:wanted])
@@ -120,6 +120,10 @@ def give_back(assignments: QuerySet[Assignment]) -> int:
                 stages.settle(sample)
                 ended += 1
     return ended
+
+
+def end_expired(dataset_id: int) -> None:
+    give_back(Assignment.objects.filter(member__dataset=dataset_id, expires_at__lt=timezone.now()))
 
 
 def skipped(member: Member, stage: str) -> QuerySet[Assignment]:

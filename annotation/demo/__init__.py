@@ -35,7 +35,9 @@ def populate() -> None:
     script = tomllib.loads((FOLDER / "pairs.toml").read_text(encoding="utf-8"))
 
     def add(until: str) -> None:
-        chosen = {key: pair for key, pair in script["pairs"].items() if pair.get("until", "accepted") == until}
+        chosen = {
+            key: pair for key, pair in script["pairs"].items() if pair.get("until", "accepted") == until
+        }
         records = (r for key, pair in chosen.items() for r in _halves(key, pair, script["credits"]))
         intake.add_records(dataset, records, by=demo_setup.person(Role.AUTHOR))
         if until != "review":

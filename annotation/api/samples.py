@@ -1,0 +1,143 @@
+from dataclasses import fields
+from uuid import UUID
+
+from django.core.paginator import Paginator
+from django.http import FileResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from pydantic import Field
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation import access, presenting
+from annotation import samples as rules
+from annotation.browsing import Filters
+from annotation.content import Content
+from annotation.decisions import Changes
+from annotation.models import Revision
+from viver import images
+from viver.errors import NotFound, ViverError
+from viver.rest import caller
+from viver.schemas import Body, parse
+
+PAGE_SIZE = 100
+FILTERS = [OpenApiParameter(field.name) for field in fields(Filters)]
+
+
+class NewSample(Body):
+    """`images` holds ids from `POST /api/v1/images`."""
+
+    task: str
+    images: list[str]
+    answer: bool
+    prompt: str = ""
+    question: str = ""
+    explanation: str = ""
+    regions: list[list[float]] = []
+    credit: str = ""
+
+
+class NewPair(Body):
+    """One sample, or a true and a false one. With a `key`, the same request again adds nothing."""
+
+    samples: list[NewSample] = Field(min_length=1, max_length=2)
+    key: str | None = None
+    draft: bool = False
+
+
+class Edit(Changes):
+    """`revision` is the number of the one that was edited; if it is no longer current, the reply is 409."""
+
+    revision: int | None = None
+    note: str = ""
+    draft: bool = False
+
+
+class Sending(Body):
+    """Either `samples`, by id, or the `filters` of the list (`{}` for all)."""
+
+    stage: str
+    samples: list[UUID] | None = Field(default=None, strict=False)
+    filters: dict[str, str] | None = None
+    comment: str = ""
+
+
+def _content(half: NewSample) -> Content:
+    try:
+        return Content.build(**half.model_dump())
+    except ViverError as error:
+        raise ViverError(f"The {str(half.answer).lower()} sample: {error}") from error
+
+
+@extend_schema(
+    methods=["GET"],
+    operation_id="samples_list",
+    parameters=[*FILTERS, OpenApiParameter("page", int)],
+    responses=dict,
+)
+@extend_schema(methods=["POST"], request=NewPair, responses={201: dict})
+@api_view(["GET", "POST"])
+def samples(request: Request, slug: str) -> Response:
+    """List samples, which bars the caller from voting on those listed, or add a pair."""
+    entered = access.enter(caller(request), slug)
+    if request.method == "POST":
+        dataset, body = entered.require_author().dataset, parse(NewPair, request.data)
+        contents = [_content(half) for half in body.samples]
+        added = rules.author(dataset, contents, by=entered.user, draft=body.draft, key=body.key)
+        return Response({"samples": [presenting.sample(sample) for sample in added]}, status=201)
+    found = Filters.read(request.query_params).apply(entered.samples())
+    page = Paginator(found.select_related("revision", "pair", "author"), PAGE_SIZE).get_page(
+        request.query_params.get("page")
+    )
+    entered.show(*page)
+    listed = [presenting.sample(sample) for sample in page]
+    paging = {"count": page.paginator.count, "page": page.number, "pages": page.paginator.num_pages}
+    return Response({**paging, "samples": listed})
+
+
+@extend_schema(methods=["GET"], responses=dict)
+@extend_schema(methods=["PATCH"], request=Edit, responses=dict)
+@api_view(["GET", "PATCH"])
+def sample(request: Request, slug: str, sample_id: UUID) -> Response:
+    """A sample with its history. An edit makes a revision and sends it to review, unless `draft`."""
+    entered = access.enter(caller(request), slug)
+    if request.method == "PATCH":
+        edited, body = entered.sample_to_edit(sample_id), parse(Edit, request.data)
+        changes = body.changed_fields()
+        shown = rules.edit(
+            edited, changes, by=entered.user, base=body.revision, note=body.note, draft=body.draft
+        )
+    else:
+        shown = entered.sample(sample_id)
+    return Response(presenting.sample_in_full(entered, shown))
+
+
+@extend_schema(request=Sending, responses=dict)
+@api_view(["POST"])
+def send(request: Request, slug: str) -> Response:
+    """Send samples to `draft`, `review`, `recheck` (accepted ones only) or `removed`. For admins."""
+    entered, body = access.enter(caller(request), slug).require_admin(), parse(Sending, request.data)
+    if (body.samples is None) == (body.filters is None):
+        raise ViverError('Give either "samples" or "filters".')
+    if body.filters is None:
+        chosen = entered.samples().filter(pk__in=body.samples)
+    else:
+        chosen = Filters.exactly(body.filters).apply(entered.samples())
+    return Response({"moved": rules.send(chosen, body.stage, by=entered.user, comment=body.comment)})
+
+
+def image_of(revision: Revision, number: int, *, thumbnail: bool = False) -> FileResponse:
+    if number >= len(revision.images):
+        raise NotFound("There is no such image.")
+    return images.response(revision.images[number], thumbnail=thumbnail)
+
+
+@extend_schema(
+    parameters=[OpenApiParameter("thumbnail", bool)], responses={(200, "image/png"): OpenApiTypes.BINARY}
+)
+@api_view(["GET"])
+def image(request: Request, revision_id: UUID, number: int) -> FileResponse:
+    """An image of a sample that the caller has been shown."""
+    revision = access.shown_revision(caller(request), revision_id)
+    return image_of(revision, number, thumbnail=request.query_params.get("thumbnail") in ("1", "true"))

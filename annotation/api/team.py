@@ -1,0 +1,87 @@
+"""Members and invitations. All of it is for admins."""
+
+from drf_spectacular.utils import extend_schema
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation import access, invitations, members
+from annotation.models import Dataset
+from viver import accounts
+from viver.rest import caller
+from viver.schemas import Body, parse
+
+
+class Roles(Body):
+    roles: list[str]
+    group: str = ""
+
+
+class NewInvitation(Roles):
+    uses: int = 1
+    days: int = 7
+
+
+class Successor(Body):
+    name: str
+
+
+def _dataset(request: Request, slug: str) -> Dataset:
+    return access.enter(caller(request), slug).require_admin().dataset
+
+
+@extend_schema(operation_id="members_list", responses=dict)
+@api_view(["GET"])
+def member_list(request: Request, slug: str) -> Response:
+    """Everyone who is or was a member. Those who left have no roles."""
+    return Response({"members": [members.describe(m) for m in members.everyone(_dataset(request, slug))]})
+
+
+@extend_schema(methods=["PUT"], request=Roles, responses=dict)
+@extend_schema(methods=["DELETE"], responses=dict)
+@api_view(["PUT", "DELETE"])
+def member(request: Request, slug: str, name: str) -> Response:
+    """Give a person exactly these roles, or take them all away. Their work stays."""
+    dataset, user = _dataset(request, slug), accounts.find_user(name)
+    if request.method == "DELETE":
+        return Response(members.describe(members.leave(dataset, user)))
+    body = parse(Roles, request.data)
+    return Response(members.describe(members.set_roles(dataset, user, body.roles, group=body.group)))
+
+
+@extend_schema(request=Successor, responses=dict)
+@api_view(["POST"])
+def replace(request: Request, slug: str, name: str) -> Response:
+    """Someone else takes over this member's roles, group and unfinished samples."""
+    dataset = _dataset(request, slug)
+    successor = accounts.find_user(parse(Successor, request.data).name)
+    return Response(members.describe(members.replace(dataset, accounts.find_user(name), successor)))
+
+
+@extend_schema(request=None, responses=dict)
+@api_view(["POST"])
+def void_votes(request: Request, slug: str, name: str) -> Response:
+    """Stop counting this person's votes, and send their samples back for other people's."""
+    return Response(members.void_votes(members.find(_dataset(request, slug), accounts.find_user(name))))
+
+
+@extend_schema(methods=["GET"], responses=dict)
+@extend_schema(methods=["POST"], request=NewInvitation, responses={201: dict})
+@api_view(["GET", "POST"])
+def invitation_list(request: Request, slug: str) -> Response:
+    """Open invitations. A new one's link is in the reply and nowhere else."""
+    dataset = _dataset(request, slug)
+    if request.method == "POST":
+        body = dict(parse(NewInvitation, request.data))
+        return Response(invitations.create(dataset, site=request.build_absolute_uri("/"), **body), status=201)
+    return Response(
+        {"invitations": [*map(invitations.describe, invitations.usable().filter(dataset=dataset))]}
+    )
+
+
+@extend_schema(responses={204: None})
+@api_view(["DELETE"])
+def invitation(request: Request, slug: str, invitation_id: int) -> Response:
+    """Withdraw an invitation."""
+    invitations.withdraw(_dataset(request, slug), invitation_id)
+    return Response(status=204)

@@ -1,0 +1,114 @@
+from typing import Any
+
+import click
+
+from viver.console import Result, action, table
+
+
+@click.group()
+def dataset() -> None:
+    """Create datasets, staff them and follow them."""
+
+
+@dataset.command()
+@click.argument("slug")
+@click.option(
+    "--policy", type=click.Choice(["paper", "small-team", "solo"]), default="paper", show_default=True
+)
+@click.option("--title", default="")
+@action()
+def create(slug: str, policy: str, title: str) -> Result:
+    """Create a dataset."""
+    from annotation import datasets
+
+    created = datasets.create(slug, policy=policy, title=title)
+    return Result(datasets.describe(created), f"Created {slug} under the {policy} policy.")
+
+
+@dataset.command("list")
+@action()
+def list_datasets() -> Result:
+    """List the datasets."""
+    from annotation import datasets
+    from annotation.models import Dataset
+
+    found = [datasets.describe(each) for each in Dataset.objects.all()]
+    rows = ([each["slug"], each["policy"], each["title"]] for each in found)
+    return Result({"datasets": found}, table(["Name", "Policy", "Title"], rows))
+
+
+@dataset.command("set")
+@click.argument("slug")
+@click.option("--title")
+@click.option("--reviews", type=int, help="Approvals for each sample.")
+@click.option("--votes", type=int, help="Blind votes for each sample.")
+@click.option("--recheck-misses", type=int, help="Misses that send a sample to recheck.")
+@click.option("--self-review/--no-self-review", default=None, help="Authors may review their own pairs.")
+@click.option("--reviewer-rechecks/--no-reviewer-rechecks", default=None, help="A reviewer may also recheck.")
+@click.option("--lease-minutes", type=int)
+@click.option("--repeat-wait-minutes", type=int, help="How long a refined sample waits for new voters.")
+@click.option("--guideline", "guidelines", type=(str, str), multiple=True, metavar="TASK|all TEXT")
+@action()
+def configure(slug: str, guidelines: tuple[tuple[str, str], ...], **settings: Any) -> Result:
+    """Change settings, and show them."""
+    from annotation import datasets
+    from viver.schemas import parse
+
+    wanted = parse(datasets.Settings, {**settings, "guidelines": dict(guidelines)})
+    described = datasets.describe(datasets.configure(datasets.find(slug), wanted))
+    return Result(described, table(["Setting", "Value"], described.items()))
+
+
+@dataset.command()
+@click.argument("slug")
+@action()
+def status(slug: str) -> Result:
+    """Count samples by stage, and say what keeps a queue from finishing."""
+    from annotation import blockers, datasets
+
+    found = datasets.find(slug)
+    counts = datasets.status(found)
+    lines = [table(["Stage", "Samples"], counts["stages"].items()), f"Votes: {counts['votes']:,}"]
+    return Result(counts, "\n".join([*lines, *(f"{b.why} {b.remedy}" for b in blockers.find(found))]))
+
+
+def _figure(value: float | None, digits: int = 3) -> str:
+    return "-" if value is None else f"{value:.{digits}f}"
+
+
+@dataset.command()
+@click.argument("slug")
+@action()
+def dashboard(slug: str) -> Result:
+    """Show balance, human accuracy and agreement by task, and each person's work."""
+    from annotation import access
+    from annotation import dashboard as overview
+
+    figures = overview.describe(access.enter(None, slug))
+    tasks = table(
+        ["Task", *map(str.title, figures["total"]["stages"]), "True", "False", "Votes", "Accuracy", "Alpha"],
+        (
+            [
+                task,
+                *r["stages"].values(),
+                r["true"],
+                r["false"],
+                r["votes"],
+                *map(_figure, (r["accuracy"], r["alpha"])),
+            ]
+            for task, r in {**figures["tasks"], "all": figures["total"]}.items()
+        ),
+    )
+    counts = ("authored", "reviews", "votes", "rechecks", "skips")
+    people = table(
+        ["Person", *map(str.title, counts), "Accuracy", "Seconds"],
+        (
+            [p["name"], *(p[n] for n in counts), _figure(p["accuracy"]), _figure(p["median_seconds"], 1)]
+            for p in figures["people"]
+        ),
+        empty="There are no members yet.",
+    )
+    notes = [f"{blocker['why']} {blocker['remedy']}" for blocker in figures["blockers"]]
+    if figures["simulated"]:
+        notes.append("Some of these decisions are simulated.")
+    return Result(figures, "\n\n".join([tasks, people, *notes]))

@@ -1,0 +1,125 @@
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from uuid import UUID
+
+import click
+
+from annotation.cli.samples import enter
+from viver.console import Result, action
+from viver.errors import ViverError
+from viver.text import counted
+
+if TYPE_CHECKING:
+    from annotation.models import Assignment, Member
+
+stage_argument = click.argument("stage", type=click.Choice(["review", "evaluation", "recheck", "audit"]))
+id_argument = click.argument("assignment_id", metavar="ID", type=click.UUID)
+as_option = click.option("--as", "name", metavar="NAME", required=True, help="The person who is working.")
+images_option = click.option(
+    "--images",
+    "folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Save the next one's images here.",
+)
+
+
+def _find(name: str, assignment_id: UUID) -> "Assignment":
+    from annotation import answers
+    from viver import accounts
+
+    return answers.find(accounts.find_user(name), assignment_id)
+
+
+def _next(member: "Member", stage: str, folder: Path | None) -> Result:
+    from annotation import presenting, progress, queues
+    from viver import images
+
+    held = queues.next_assignments(member, stage)
+    if not held:
+        reason = progress.why_empty(member, stage)
+        return Result({"next": None, "reason": reason}, reason)
+    shown: dict[str, Any] = presenting.assignment(held[0])
+    if folder:
+        folder.mkdir(parents=True, exist_ok=True)
+        shown["images"] = [str(folder / f"{held[0].pk}-{n + 1}.png") for n in range(len(shown["images"]))]
+        for path, digest in zip(shown["images"], held[0].revision.images, strict=True):
+            Path(path).write_bytes(images.read(digest))
+    fields = [
+        field for field in ("id", "task", "prompt", "images", "answer", "explanation") if field in shown
+    ]
+    return Result({"next": shown}, "\n".join(f"{field}: {shown[field]}" for field in fields))
+
+
+@click.group()
+def queue() -> None:
+    """Review, evaluate and recheck without a browser."""
+
+
+@queue.command("next")
+@click.argument("slug")
+@stage_argument
+@as_option
+@images_option
+@action()
+def next_assignment(slug: str, stage: str, name: str, folder: Path | None) -> Result:
+    """Show the person's open assignment, leasing one if need be."""
+    return _next(enter(slug, name).require_member(), stage, folder)
+
+
+@queue.command()
+@id_argument
+@click.argument("body")
+@as_option
+@images_option
+@action()
+def submit(assignment_id: UUID, body: str, name: str, folder: Path | None) -> Result:
+    """Record a decision. BODY is the API's JSON, such as '{"answer": true}'."""
+    from annotation import answers
+
+    try:
+        decision = json.loads(body)
+    except (ValueError, RecursionError) as error:
+        raise ViverError(f"BODY is not JSON: {error}.") from None
+    assignment = _find(name, assignment_id)
+    answers.submit(assignment, decision)
+    return _next(assignment.member, assignment.stage, folder)
+
+
+@queue.command()
+@id_argument
+@as_option
+@images_option
+@action()
+def skip(assignment_id: UUID, name: str, folder: Path | None) -> Result:
+    """Leave a sample to the others."""
+    from annotation import answers
+
+    answers.skip(assignment := _find(name, assignment_id))
+    return _next(assignment.member, assignment.stage, folder)
+
+
+@queue.command()
+@id_argument
+@as_option
+@images_option
+@action()
+def undo(assignment_id: UUID, name: str, folder: Path | None) -> Result:
+    """Reopen the person's last decision, or a skip."""
+    from annotation import answers
+
+    answers.undo(assignment := _find(name, assignment_id))
+    return _next(assignment.member, assignment.stage, folder)
+
+
+@queue.command()
+@click.argument("slug")
+@stage_argument
+@as_option
+@action()
+def unskip(slug: str, stage: str, name: str) -> Result:
+    """Offer the person again what they skipped."""
+    from annotation import queues
+
+    restored = queues.unskip(enter(slug, name).require_member(), stage)
+    return Result({"restored": restored}, f"Brought back {counted(restored, 'sample')}.")

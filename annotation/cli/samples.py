@@ -1,0 +1,188 @@
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from textwrap import shorten
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from viver.console import Result, action, table
+from viver.errors import NotFound, ViverError
+from viver.text import counted
+
+if TYPE_CHECKING:
+    from annotation.access import Access
+    from annotation.models import Sample
+
+IMAGE = click.Path(dir_okay=False, path_type=Path)
+as_option = click.option("--as", "name", metavar="NAME", help="Act as this person, with their rights.")
+
+
+def _filter_options(function: Callable[..., None]) -> Callable[..., None]:
+    for option in (
+        click.option("--search", "q", help="Words in the prompt or explanation."),
+        click.option("--stage"),
+        click.option("--task"),
+        click.option("--answer", type=click.Choice(["true", "false"], case_sensitive=False)),
+        click.option("--author"),
+        click.option("--often", type=click.Choice(["flagged", "skipped", "missed"])),
+    ):
+        function = option(function)
+    return function
+
+
+def enter(slug: str, name: str | None) -> "Access":
+    from annotation import access
+    from viver import accounts
+
+    return access.enter(accounts.find_user(name) if name else None, slug)
+
+
+def store_images(paths: Iterable[Path]) -> list[str]:
+    from viver import images, pixels
+
+    digests = []
+    for path in paths:
+        try:
+            with path.open("rb") as file:
+                digests.append(images.store(file.read(pixels.MAX_BYTES + 1)).digest)
+        except ViverError as error:
+            raise ViverError(f"{path}: {error}") from error
+    return digests
+
+
+def _listed(found: Iterable["Sample"]) -> Result:
+    from annotation import presenting
+
+    described = [presenting.sample(each) for each in found]
+    rows = (
+        [s["key"], s["stage"], s["task"], str(s["answer"]).lower(), shorten(s["prompt"], 70)]
+        for s in described
+    )
+    return Result(
+        {"samples": described}, table(["Id", "Stage", "Task", "Answer", "Prompt"], rows, empty="None.")
+    )
+
+
+@click.group()
+def sample() -> None:
+    """Write, find, edit and move samples."""
+
+
+@sample.command()
+@click.argument("slug")
+@click.option("--task", required=True)
+@click.option("--prompt", required=True, help="The true half's prompt.")
+@click.option("--image", "paths", type=IMAGE, multiple=True, required=True, help="May be repeated.")
+@click.option("--false-prompt", help="By default the same prompt.")
+@click.option("--false-image", "false_paths", type=IMAGE, multiple=True, help="By default the same images.")
+@click.option("--explanation", required=True, help="What is wrong in the false half.")
+@click.option("--key", help="The pair's id. Its halves become KEY-1 and KEY-2.")
+@click.option("--draft", is_flag=True, help="Keep it out of review for now.")
+@as_option
+@action()
+def add(
+    slug: str, task: str, prompt: str, paths: tuple[Path, ...], false_prompt: str | None,
+    false_paths: tuple[Path, ...], explanation: str, key: str | None, draft: bool, name: str | None,
+) -> Result:  # fmt: skip
+    """Write a pair. For many, or unpaired samples, use `viver import`."""
+    from annotation import samples
+    from annotation.content import Content
+
+    entered = enter(slug, name).require_author()
+    true = Content.build(task=task, prompt=prompt, images=store_images(paths), answer=True)
+    false = true.changed(
+        prompt=false_prompt or prompt,
+        images=store_images(false_paths) or true.images,
+        answer=False,
+        explanation=explanation,
+    )
+    return _listed(samples.author(entered.dataset, [true, false], by=entered.user, draft=draft, key=key))
+
+
+@sample.command("list")
+@click.argument("slug")
+@_filter_options
+@click.option("--limit", type=click.IntRange(1, 100_000), default=50, show_default=True)
+@as_option
+@action()
+def list_samples(slug: str, limit: int, name: str | None, **filters: str | None) -> Result:
+    """List samples, newest first."""
+    from annotation.browsing import Filters
+
+    entered = enter(slug, name)
+    found = list(
+        Filters.read(filters).apply(entered.samples()).select_related("revision", "pair", "author")[:limit]
+    )
+    entered.show(*found)
+    return _listed(found)
+
+
+@sample.command()
+@click.argument("slug")
+@click.argument("key", metavar="ID")
+@as_option
+@action()
+def show(slug: str, key: str, name: str | None) -> Result:
+    """Show a sample with its history."""
+    from annotation import presenting
+
+    entered = enter(slug, name)
+    shown = presenting.sample_in_full(entered, entered.sample(key))
+    lines = [f"{field}: {shown[field]}" for field in ("stage", "task", "prompt", "answer", "explanation")]
+    marks = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
+    for event in shown["history"]:
+        notes = "".join(f" ({mark})" for mark in event["marks"])
+        lines.append(
+            f"{event['at'][:16]}  {event['who']} {event['what']}{notes}  {event['comment']}".rstrip()
+        )
+        for field, pieces in event["changes"].items():
+            lines.append(f"    {field}: {''.join(marks[kind].format(words) for kind, words in pieces)}")
+    return Result(shown, "\n".join(lines))
+
+
+@sample.command()
+@click.argument("slug")
+@click.argument("key", metavar="ID")
+@click.option("--task")
+@click.option("--prompt")
+@click.option("--image", "paths", type=IMAGE, multiple=True, help="Replaces all images. May be repeated.")
+@click.option("--answer", type=bool, metavar="true|false")
+@click.option("--explanation")
+@click.option("--note", default="", help="Why, for the history.")
+@click.option("--draft", is_flag=True, help="Keep it out of review for now.")
+@as_option
+@action()
+def edit(
+    slug: str, key: str, paths: tuple[Path, ...], note: str, draft: bool, name: str | None, **fields: Any
+) -> Result:
+    """Make a new revision, and send it to review."""
+    from annotation import samples
+
+    entered = enter(slug, name)
+    edited = entered.sample_to_edit(key)
+    fields["images"] = store_images(paths) or None
+    changes = {field: value for field, value in fields.items() if value is not None}
+    return _listed([samples.edit(edited, changes, by=entered.user, base=None, note=note, draft=draft)])
+
+
+@sample.command()
+@click.argument("slug")
+@click.argument("keys", metavar="[ID]...", nargs=-1)
+@click.option("--to", type=click.Choice(["draft", "review", "recheck", "removed"]), required=True)
+@click.option("--comment", default="")
+@_filter_options
+@action()
+def send(slug: str, keys: tuple[str, ...], to: str, comment: str, **filters: str | None) -> Result:
+    """Send back or remove the samples with these ids, or those that the filters match."""
+    from annotation import samples
+    from annotation.browsing import Filters
+
+    if not keys and not any(filters.values()):
+        raise click.UsageError("Name some samples, or give a filter.")
+    chosen = enter(slug, None).samples()
+    if keys:
+        chosen = chosen.filter(key__in=keys)
+        if unknown := set(keys) - set(chosen.values_list("key", flat=True)):
+            raise NotFound(f'{slug} has no sample "{min(unknown)}", so nothing was moved.')
+    moved = samples.send(Filters.read(filters).apply(chosen), to, by=None, comment=comment)
+    return Result({"moved": moved}, f"Sent {counted(moved, 'sample')} to {to}.")

@@ -1,0 +1,133 @@
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import click
+
+from annotation.cli.datasets import dataset
+from viver.console import Result, action, table
+from viver.home import Home
+from viver.text import counted
+
+if TYPE_CHECKING:
+    from annotation.models import Member
+
+ROLES = click.Choice(["author", "reviewer", "evaluator", "rechecker", "auditor"], case_sensitive=False)
+role_option = click.option(
+    "--role", "roles", type=ROLES, multiple=True, required=True, help="May be repeated."
+)
+group_option = click.option(
+    "--group",
+    type=click.Choice(["A", "B"], case_sensitive=False),
+    help="For evaluators; by default the smaller.",
+)
+
+
+def _listed(found: Iterable["Member"]) -> Result:
+    from annotation import members
+
+    described = [members.describe(member) for member in found]
+    rows = ([m["name"], ", ".join(m["roles"]) or "(left)", m["group"] or ""] for m in described)
+    return Result({"members": described}, table(["Name", "Roles", "Group"], rows))
+
+
+@dataset.command("members")
+@click.argument("slug")
+@action()
+def list_members(slug: str) -> Result:
+    """List the members, past ones too."""
+    from annotation import datasets, members
+
+    return _listed(members.everyone(datasets.find(slug)))
+
+
+@dataset.command()
+@click.argument("slug")
+@click.argument("names", nargs=-1, required=True)
+@role_option
+@group_option
+@action()
+def join(slug: str, names: tuple[str, ...], roles: tuple[str, ...], group: str | None) -> Result:
+    """Give people roles, on top of those they have."""
+    from annotation import datasets, members
+    from viver import accounts
+
+    found, users = datasets.find(slug), [accounts.find_user(name) for name in names]
+    return _listed(members.join(found, users, roles, group=group or ""))
+
+
+@dataset.command()
+@click.argument("slug")
+@click.argument("name")
+@click.option("--role", "roles", type=ROLES, multiple=True, help="Take only this role. May be repeated.")
+@action()
+def leave(slug: str, name: str, roles: tuple[str, ...]) -> Result:
+    """Take a member's roles away. Their work stays."""
+    from annotation import datasets, members
+    from viver import accounts
+
+    member = members.find(datasets.find(slug), accounts.find_user(name))
+    kept = [role for role in member.roles if roles and role not in roles]
+    return _listed([members.set_roles(member.dataset, member.user, kept)])
+
+
+@dataset.command()
+@click.argument("slug")
+@click.argument("old")
+@click.argument("new")
+@action()
+def replace(slug: str, old: str, new: str) -> Result:
+    """NEW takes over the roles, group and unfinished samples of OLD."""
+    from annotation import datasets, members
+    from viver import accounts
+
+    return _listed([members.replace(datasets.find(slug), accounts.find_user(old), accounts.find_user(new))])
+
+
+@dataset.command("void-votes")
+@click.argument("slug")
+@click.argument("name")
+@action()
+def void_votes(slug: str, name: str) -> Result:
+    """Stop counting a person's votes, and requeue their samples."""
+    from annotation import datasets, members
+    from viver import accounts
+
+    outcome = members.void_votes(members.find(datasets.find(slug), accounts.find_user(name)))
+    votes, samples = counted(outcome["voided"], "vote"), counted(outcome["requeued"], "sample")
+    return Result(outcome, f"Voided {votes} and requeued {samples}.")
+
+
+@dataset.command()
+@click.argument("slug")
+@role_option
+@group_option
+@click.option("--uses", default=1, show_default=True, help="How many people may use it.")
+@click.option("--days", default=7, show_default=True, help="Days until it expires.")
+@action()
+def invite(slug: str, roles: tuple[str, ...], group: str | None, uses: int, days: int) -> Result:
+    """Make a link with which people join, making an account if they need one."""
+    from annotation import datasets, invitations
+
+    made = invitations.create(
+        datasets.find(slug), roles, site=Home.current().address, group=group or "", uses=uses, days=days
+    )
+    return Result(made, made["link"])
+
+
+@dataset.command("invitations")
+@click.argument("slug")
+@click.option("--withdraw", type=int, metavar="ID", help="Withdraw this one first.")
+@action()
+def list_invitations(slug: str, withdraw: int | None) -> Result:
+    """List the open invitations."""
+    from annotation import datasets, invitations
+
+    found = datasets.find(slug)
+    if withdraw is not None:
+        invitations.withdraw(found, withdraw)
+    described = [invitations.describe(each) for each in invitations.usable().filter(dataset=found)]
+    rows = (
+        [i["id"], ", ".join(i["roles"]), i["group"] or "", i["uses_left"], i["expires_at"][:10]]
+        for i in described
+    )
+    return Result({"invitations": described}, table(["Id", "Roles", "Group", "Uses left", "Expires"], rows))

@@ -1,0 +1,90 @@
+"""Samples and assignments as JSON. An evaluation carries nothing but what is to be judged."""
+
+from typing import Any
+
+from django.urls import reverse
+
+from annotation import figures, history, stages
+from annotation.access import Access
+from annotation.models import Assignment, Revision, Sample, Stage
+
+
+def image_urls(revision: Revision) -> list[str]:
+    """For people who have been shown the pair's answer."""
+    return [reverse("revision-image", args=[revision.pk, n]) for n in range(len(revision.images))]
+
+
+def content(revision: Revision) -> dict[str, Any]:
+    return {
+        "revision": revision.number,
+        "task": revision.task,
+        "prompt": revision.prompt,
+        "images": image_urls(revision),
+        "image_ids": revision.images,
+        "answer": revision.answer,
+        "explanation": revision.explanation,
+        "regions": revision.regions,
+        "credit": revision.credit,
+    }
+
+
+def sample(shown: Sample) -> dict[str, Any]:
+    return {
+        "id": str(shown.pk),
+        "key": shown.key,
+        "pair": shown.pair.key,
+        "stage": shown.stage,
+        "author": shown.author.username if shown.author else None,
+        **content(shown.revision),
+        "question": shown.revision.content.question,
+        **{tally: getattr(shown, tally) for tally in ("votes", "misses", "flags", "skips")},
+    }
+
+
+def sample_in_full(access: Access, shown: Sample) -> dict[str, Any]:
+    twin = shown.twin
+    events = history.events(shown, name_voters=access.is_admin)
+    return {
+        **sample(shown),
+        "twin": str(twin.pk) if twin else None,
+        "history": [*map(history.describe, events)],
+    }
+
+
+def assignment(held: Assignment) -> dict[str, Any]:
+    """What the holder sees. The image addresses are the assignment's own, so they match nothing else."""
+    revision = held.revision
+    blind = {
+        "id": str(held.pk),
+        "task": revision.task,
+        "prompt": revision.prompt,
+        "images": [reverse("assignment-image", args=[held.pk, n]) for n in range(len(revision.images))],
+    }
+    if held.stage == Stage.EVALUATION:
+        return blind
+    seen = content(revision) | blind | {"twin": _twin(held), "comments": history.comments(held.sample)}
+    return seen | _recheck(held) if held.stage == Stage.RECHECK else seen
+
+
+def _twin(held: Assignment) -> dict[str, Any] | None:
+    if (twin := held.sample.twin) is None:
+        return None
+    difference = history.word_diff(held.revision.prompt, twin.revision.prompt)
+    return {**content(twin.revision), "stage": twin.stage, "prompt_diff": difference}
+
+
+def _recheck(held: Assignment) -> dict[str, Any]:
+    votes = stages.counting_votes().filter(sample=held.sample_id).order_by("answer", "seconds")
+    visible = Access(held.member.dataset, held.member.user, held.member).samples()
+    return {
+        "votes": list(votes.values("answer", "ambiguous", "seconds", "simulated")),
+        "balance": figures.balance_around(visible, held.sample),
+    }
+
+
+def work(held: list[Assignment], *, ahead: int) -> dict[str, Any] | None:
+    """The open assignment, with those leased after it under `ahead` if any were asked for."""
+    if not held:
+        return None
+    first, *rest = map(assignment, held)
+    return {**first, "ahead": rest} if ahead else first

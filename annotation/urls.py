@@ -1,0 +1,48 @@
+from django.urls import path
+
+from annotation.api import datasets as datasets_api
+from annotation.api import queues as queues_api
+from annotation.api import samples as samples_api
+from annotation.api import team as team_api
+from annotation.views import datasets, joining, samples, team, work
+
+DATASET = "api/v1/datasets/<slug>"
+ASSIGNMENT = "api/v1/assignments/<uuid:assignment_id>"
+
+urlpatterns = [
+    path("", datasets.home, name="home"),
+    path("datasets/<slug>", datasets.dashboard, name="dataset"),
+    path("datasets/<slug>/settings", datasets.settings, name="dataset-settings"),
+    path("datasets/<slug>/team", team.team, name="team"),
+    path("datasets/<slug>/team/<name>", team.member, name="member"),
+    path("datasets/<slug>/invitations/<int:invitation_id>/withdraw", team.withdraw, name="withdraw"),
+    path("datasets/<slug>/author", samples.author, name="author"),
+    path("datasets/<slug>/samples", samples.browse, name="samples"),
+    path("datasets/<slug>/samples/send", samples.send, name="send-samples"),
+    path("datasets/<slug>/samples/<uuid:sample_id>", samples.sample, name="sample"),
+    path("datasets/<slug>/samples/<uuid:sample_id>/edit", samples.edit, name="edit-sample"),
+    path("datasets/<slug>/queues/<stage>", work.work, name="work"),
+    path("join/<secret>", joining.join, name="invitation"),
+    path("api/v1/datasets", datasets_api.datasets),
+    path(DATASET, datasets_api.dataset),
+    path(f"{DATASET}/status", datasets_api.status),
+    path(f"{DATASET}/dashboard", datasets_api.dashboard),
+    path(f"{DATASET}/members", team_api.member_list),
+    path(f"{DATASET}/members/<name>", team_api.member),
+    path(f"{DATASET}/members/<name>/replace", team_api.replace),
+    path(f"{DATASET}/members/<name>/void-votes", team_api.void_votes),
+    path(f"{DATASET}/invitations", team_api.invitation_list),
+    path(f"{DATASET}/invitations/<int:invitation_id>", team_api.invitation),
+    path(f"{DATASET}/samples", samples_api.samples, name="api-samples"),
+    path(f"{DATASET}/samples/send", samples_api.send),
+    path(f"{DATASET}/samples/<uuid:sample_id>", samples_api.sample, name="api-sample"),
+    path(f"{DATASET}/queues/<stage>", queues_api.queue, name="api-queue"),
+    path(f"{DATASET}/queues/<stage>/next", queues_api.next_assignment),
+    path(f"{DATASET}/queues/<stage>/leave", queues_api.leave),
+    path(f"{DATASET}/queues/<stage>/unskip", queues_api.unskip),
+    path(f"{ASSIGNMENT}/submit", queues_api.submit),
+    path(f"{ASSIGNMENT}/skip", queues_api.skip),
+    path(f"{ASSIGNMENT}/undo", queues_api.undo),
+    path(f"{ASSIGNMENT}/images/<int:number>", queues_api.image, name="assignment-image"),
+    path("api/v1/revisions/<uuid:revision_id>/images/<int:number>", samples_api.image, name="revision-image"),
+]

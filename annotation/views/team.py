@@ -1,0 +1,76 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
+
+from annotation import access, blockers, invitations, members
+from annotation.forms import InviteForm, JoinForm, RolesForm
+from annotation.models import Member
+from annotation.views import dataset_page
+from viver import accounts
+from viver.models import User
+from viver.pages import errors_as_messages, errors_on, viewer
+from viver.text import counted
+
+
+def team(request: HttpRequest, slug: str) -> HttpResponse:
+    entered = access.enter(viewer(request), slug).require_admin()
+    dataset, posted, link = entered.dataset, request.POST.get("form"), None
+    join = JoinForm(request.POST if posted == "join" else None, prefix="join")
+    invite = InviteForm(request.POST if posted == "invite" else None, prefix="invite")
+    if join.is_valid():
+        with errors_on(join):
+            chosen = join.cleaned_data
+            members.join(dataset, chosen["people"], chosen["roles"], group=chosen["group"])
+            return redirect("team", slug)
+    if invite.is_valid():
+        with errors_on(invite):
+            link = invitations.create(dataset, site=request.build_absolute_uri("/"), **invite.cleaned_data)[
+                "link"
+            ]
+    return dataset_page(
+        request, entered, "team", join=join, invite=invite, link=link,
+        members=[members.describe(m) | {"active": m.user.is_active} for m in members.everyone(dataset)],
+        invitations=invitations.usable().filter(dataset=dataset),
+        blockers=blockers.find(dataset, blind=entered.is_blind),
+    )  # fmt: skip
+
+
+def _act(request: HttpRequest, member: Member) -> str:
+    """Do what the pressed button asks, and say what happened."""
+    action = request.POST.get("action")
+    if action == "replace":
+        successor = accounts.find_user(request.POST.get("successor", ""))
+        members.replace(member.dataset, member.user, successor)
+        return f"{successor} has taken over from {member.user}, whose work stays."
+    if action == "void":
+        outcome = members.void_votes(member)
+        votes, samples = counted(outcome["voided"], "vote"), counted(outcome["requeued"], "sample")
+        return f"Voided {votes}; {samples} went back for other people's."
+    if action == "leave":
+        members.leave(member.dataset, member.user)
+        return f"{member.user} has left. Their work stays."
+    roles = request.POST.getlist("roles")
+    group = request.POST.get("group", "") if "evaluator" in roles else ""
+    members.set_roles(member.dataset, member.user, roles, group=group)
+    return f"Saved the roles of {member.user}."
+
+
+def member(request: HttpRequest, slug: str, name: str) -> HttpResponse:
+    entered = access.enter(viewer(request), slug).require_admin()
+    found = members.find(entered.dataset, accounts.find_user(name))
+    if request.method == "POST":
+        with errors_as_messages(request):
+            messages.success(request, _act(request, found))
+            return redirect("team", slug)
+        return redirect("member", slug, name)
+    form = RolesForm(initial={"roles": found.roles, "group": members.describe(found)["group"]})
+    others = User.objects.filter(is_active=True).exclude(pk=found.user_id)
+    return dataset_page(request, entered, "member", member=found, form=form, others=others)
+
+
+@require_POST
+def withdraw(request: HttpRequest, slug: str, invitation_id: int) -> HttpResponse:
+    invitations.withdraw(access.enter(viewer(request), slug).require_admin().dataset, invitation_id)
+    messages.success(request, "The link no longer works.")
+    return redirect("team", slug)

@@ -1,0 +1,38 @@
+// What a reviewer or rechecker sees beside the prompt: the answer, the twin, votes and comments.
+
+import { byId, make } from "../dom.js";
+
+const badge = (kind, words = kind) => make("span", { className: `badge ${kind}` }, String(words));
+const TAGS = { added: "ins", removed: "del" };
+
+function showTwin({ twin, image_ids: images }) {
+  byId("twin").hidden = !twin;
+  if (!twin) return;
+  const sameImages = String(twin.image_ids) === String(images);
+  byId("twin-answer").replaceChildren(badge(twin.answer));
+  byId("twin-stage").replaceChildren(badge(twin.stage));
+  byId("twin-prompt").replaceChildren(...twin.prompt_diff.map(([kind, words]) => (TAGS[kind] ? make(TAGS[kind], {}, words) : words)));
+  byId("twin-note").textContent = `${twin.explanation} ${sameImages ? "Same image." : "Another image."}`.trim();
+  Object.assign(byId("flip"), { hidden: sameImages, disabled: sameImages, ariaPressed: false });
+}
+
+function showVotes({ votes, answer, balance: { now, if_removed: after }, twin }, task) {
+  byId("votes").replaceChildren(...votes.map((vote) => {
+    const notes = [`${Math.round(vote.seconds)} s`, vote.ambiguous && "ambiguous", vote.simulated && "simulated"];
+    const right = vote.answer === answer;
+    return badge(right ? "good" : "bad", [`${right ? "✓" : "✗"} ${vote.answer}`, ...notes].filter(Boolean).join(" · "));
+  }));
+  if (!votes.length) byId("votes").append("None on this revision.");
+  const alone = twin && twin.stage !== "removed" ? " Its twin would stay, without a pair." : "";
+  byId("balance").textContent =
+    `Removing it takes ${task.label} from ${now.true} true and ${now.false} false to ${after.true} and ${after.false}.${alone}`;
+}
+
+export function showContext(item, task) {
+  byId("answer").replaceChildren(badge(item.answer, `Marked ${item.answer}`));
+  byId("explanation").textContent = item.explanation;
+  showTwin(item);
+  if (item.votes) showVotes(item, task);
+  byId("comments").replaceChildren(...item.comments.map(({ who, what, comment }) =>
+    make("p", { className: "hint words" }, make("strong", {}, `${who} ${what}: `), comment)));
+}
