@@ -29,12 +29,17 @@ def is_address(name: str) -> bool:
     return not found["start"] and not like_a_file
 
 
+def parsed(address: str) -> re.Match[str]:
+    if found := _ADDRESS.fullmatch(address):
+        return found
+    raise ViverError("A Hub id looks like OWNER/NAME.")
+
+
 class Repository(Listing):
     """`OWNER/NAME[@REVISION]`, or `hf://datasets/OWNER/NAME[@REVISION]/START` for some of its files."""
 
     def __init__(self, address: str) -> None:
-        if not (found := _ADDRESS.fullmatch(address)):
-            raise ViverError("A Hub id looks like OWNER/NAME.")
+        found = parsed(address)
         self.title, self._hub = found["repository"], HfApi()
         with self._explained():
             about = self._hub.dataset_info(self.title, revision=found["revision"], timeout=TIMEOUT_SECONDS)

@@ -1,8 +1,8 @@
 """An import as a job, so that it shows progress, can be cancelled and outlives a web request."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -13,9 +13,9 @@ from django.db.models import F
 from django.urls import reverse
 
 from annotation.content import BadRows
-from benchmark.files import formats, hub, importing, uploads
+from benchmark.files import hub, importing, sources, uploads
 from benchmark.files.importing import Prepared, Target
-from benchmark.files.sources import Archive, Folder, Source
+from benchmark.files.sources import Source
 from viver import jobs, pages, text
 from viver.errors import ViverError
 from viver.jobs import Item, JobFailure, JobKind, control
@@ -33,7 +33,7 @@ def import_upload(files: Sequence[UploadedFile], hub_id: str, target: Target, *,
     pages.require_admin(by)  # the server's own token may open private datasets
     if files:
         raise ViverError("Give files or a Hub id, not both.")
-    hub_id = text.checked(hub_id.strip(), "The Hub id", limit=200)
+    hub_id = hub.parsed(text.checked(hub_id.strip(), "The Hub id", limit=200))[0]
     return _create({"hub": hub_id}, hub_id, target, by=by, background=True)
 
 
@@ -80,18 +80,12 @@ class Import(JobKind):
         except ViverError as error:
             raise JobFailure(str(error)) from error
 
-    @contextmanager
-    def _source(self) -> Iterator[Source]:
+    def _source(self) -> AbstractContextManager[Source]:
         if "upload" in self.origin:
-            with uploads.opened(self.origin["upload"]) as archive:
-                yield archive
-        elif "hub" in self.origin:
-            yield hub.Repository(self.origin["hub"])
-        elif (path := Path(self.origin["path"])).is_file() and formats.suffix(path.name) == "zip":
-            with path.open("rb") as file:
-                yield Archive(file, path.name)
-        else:
-            yield Folder(path)
+            return uploads.opened(self.origin["upload"])
+        if "hub" in self.origin:
+            return nullcontext(hub.Repository(self.origin["hub"]))
+        return sources.opened(Path(self.origin["path"]))
 
     def _report(self, done: int, total: int) -> None:
         if time.monotonic() - self.reported_at > PROGRESS_SECONDS:

@@ -38,6 +38,7 @@ class Row(NamedTuple):
     cells: dict[str, Any]  # by `column_name`; empty for an empty row
 
 
+@lru_cache(maxsize=1000)
 def is_known(heading: str) -> bool:
     return column_name(heading) in _SPELLINGS.values()
 

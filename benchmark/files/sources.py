@@ -59,14 +59,8 @@ class Folder(Source):
         else:
             self.data_files = [shards.checked(path.name)]
 
-    @contextmanager
-    def open(self, name: str) -> Iterator[IO[bytes]]:
-        try:
-            file = (self.root / name).open("rb")
-        except OSError as error:
-            raise ViverError(f"{name} cannot be read: {error.strerror}.") from error
-        with file:
-            yield file
+    def open(self, name: str) -> IO[bytes]:
+        return _open(self.root / name, name)
 
     def _locate(self, path: str) -> str:
         # macOS stores accents apart from their letters, and the two spellings look the same.
@@ -163,3 +157,20 @@ class Archive(Listing):
             with tempfile.TemporaryFile() as copy:  # each seek in a member would unpack it again
                 shutil.copyfileobj(file, copy)
                 yield copy
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Source]:
+    """A data file, a folder of shards or a zip on this machine."""
+    if path.is_dir() or formats.suffix(path.name) != "zip":
+        yield Folder(path)
+        return
+    with _open(path, path.name) as file:
+        yield Archive(file, path.name)
+
+
+def _open(path: Path, name: str) -> IO[bytes]:
+    try:
+        return path.open("rb")
+    except OSError as error:
+        raise ViverError(f"{name} cannot be read: {error.strerror}.") from error

@@ -54,6 +54,8 @@ def read(file: IO[bytes], name: str) -> Iterator[Row | Problem]:
     except ViverError as error:
         raise ViverError(f"{name} line {above}: {error}") from None
     width = max(n for n, column in enumerate(names, 1) if column)
+    # pandas and R save their row numbers in a first column without a heading.
+    names = names[:1] + [column or f"column {n}" for n, column in enumerate(names[1:width], 2)]
     room = 0
 
     def one_row_at_most() -> Iterator[str]:
@@ -73,8 +75,9 @@ def read(file: IO[bytes], name: str) -> Iterator[Row | Problem]:
         except csv.Error as error:
             yield Problem(where, f"the quotes do not match ({error}). Write a quote inside a cell twice.")
             continue
-        if extra := "".join(cells[width:]).strip():
-            cause = f"the row has more cells than the header, from {shown(extra, 40)} on."
+        # A stray separator pushes text into the last column or past it.
+        if "".join(cells[width - (len(cells) > len(headings)) :]).strip():
+            cause = f"the row has {len(cells):,} cells, and the header names {width:,}."
             yield Problem(where, f"{cause} Put quotes around text that holds a {shown(separator)}.")
         elif cells == headings or not "".join(cells).strip():  # files joined end to end repeat the header
             yield Row(where, {})
@@ -110,7 +113,7 @@ def write(columns: Columns, rows: Iterable[dict[str, Any]], separator: str = ","
     yield codecs.BOM_UTF8  # without it, Excel reads the file in the system's code page
     for cells in chain([list(columns)], ([_cell(row[name]) for name in columns] for row in rows)):
         line = io.StringIO()
-        # Where the list separator is a semicolon, a spreadsheet would start a new cell at a bare one.
+        # A spreadsheet may split at these too, and so start a cell with a formula.
         quoting = csv.QUOTE_ALL if any(";" in cell or "\t" in cell for cell in cells) else csv.QUOTE_MINIMAL
         csv.writer(line, delimiter=separator, quoting=quoting).writerow(cells)
         yield line.getvalue().encode()
