@@ -56,6 +56,8 @@ def write(
         "",
         *(f"- {fact}" for fact in facts),
         "",
+        "With this card as the folder's `README.md`:",
+        "",
         "```python",
         "from datasets import load_dataset",
         "",

@@ -74,7 +74,7 @@ def of_samples(access: Access, chosen: QuerySet[Sample]) -> Export:
     """`chosen` is some of `access.samples()`."""
     access.require_admin()
     ordered = chosen.select_related("revision", "pair").order_by("revision__task", "pair__key", "key")
-    rows = Spool(
+    rows: Spool[dict[str, Any]] = Spool(
         _row(Record(sample.revision.content, sample.key, sample.pair.key))
         | {"stage": sample.stage, "pair_id": sample.pair_id}
         for sample in ordered.iterator(intake.CHUNK)
@@ -89,10 +89,10 @@ def of_samples(access: Access, chosen: QuerySet[Sample]) -> Export:
 
 def votes(access: Access) -> Spool[dict[str, Any]]:
     """The blind votes that count. They give the answers away, so their pairs are recorded as shown."""
-    cast = stages.counting_votes().filter(sample__in=access.require_admin().samples())
+    given = stages.counting_votes().filter(sample__in=access.require_admin().samples())
     fields = {"sample": "sample__key", "user": "member__user__username", "group": "sample__group"}
     fields |= {name: name for name in VOTE if name not in fields} | {"pair_id": "sample__pair"}
-    found = cast.order_by("sample__key", "decided_at").values_list(*fields.values())
+    found = given.order_by("sample__key", "decided_at").values_list(*fields.values())
     rows = Spool(dict(zip(fields, vote, strict=True)) for vote in found.iterator(intake.CHUNK))
     exposure.show(access.user, (row["pair_id"] for row in rows))
     return rows

@@ -139,10 +139,16 @@ class Archive(Listing):
     @contextmanager
     def open(self, name: str) -> Iterator[IO[bytes]]:
         try:
-            with self._zip.open(self._members[name]) as file:
+            with self._open_member(name) as file:
                 yield file
         except (*_DAMAGE, OSError) as error:
             raise ViverError(f"{name} cannot be unpacked from {self.title} ({error}).") from error
+
+    def _open_member(self, name: str) -> IO[bytes]:
+        try:
+            return self._zip.open(self._members[name])
+        except ValueError as error:
+            raise zipfile.BadZipFile("its header is damaged") from error
 
     def read_image(self, name: str) -> bytes:
         with self._lock:  # `zipfile` counts its open members without one

@@ -32,7 +32,7 @@ def keep(files: Sequence[UploadedFile]) -> tuple[str, str]:
     with _as_archive(files) as (archive, title):
         source = Archive(archive, title)
         name = default_storage.save(f"{FOLDER}/{secrets.token_hex(16)}.zip", File(archive))
-    return name, title if len(files) == 1 else source.data_files[0]
+    return name, source.data_files[0] if len(source.data_files) == 1 else title
 
 
 @contextmanager

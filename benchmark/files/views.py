@@ -42,6 +42,9 @@ def _import_page(request: HttpRequest, template: str, dataset: str, context: dic
             context |= {"error": str(error), "status": error.status}
     elif "job" in request.GET:
         job = _job(request, dataset)
+        # A corrected file is imported with the same options.
+        asked = job.params["target"]
+        form.initial = {"name": asked["release"], "stage": asked["stage"], "regions": asked["frame"]}
         problems = Paginator((job.result or {}).get("problems", []), PROBLEMS_A_PAGE)
         context |= {"job": job, "page": problems.get_page(request.GET.get("page"))}
     sizes = {"rows": limits.MAX_ROWS, "bytes": limits.MAX_BYTES, "pixels": pixels.MAX_PIXELS // 10**6}

@@ -32,9 +32,7 @@ def read(file: IO[bytes], name: str) -> Iterator[Row | Problem]:
     number = 0
     try:
         table = pq.ParquetFile(file, buffer_size=2**20, pre_buffer=False)
-        limits.check_rows(table.metadata.num_rows, name)
-        groups = map(table.metadata.row_group, range(table.num_row_groups))
-        limits.check_bytes(sum(group.total_byte_size for group in groups), f"{name}, unpacked,")
+        _check_size(table.metadata, name)
         headings = table.schema_arrow.names
         try:
             ours = dict(zip(headings, column_names(headings), strict=True))
@@ -50,6 +48,13 @@ def read(file: IO[bytes], name: str) -> Iterator[Row | Problem]:
     except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
         where = f"{name} row {number + 1}" if number else name
         raise ViverError(f"{where}: this is not a readable Parquet file ({error}).") from error
+
+
+def _check_size(metadata: pq.FileMetaData, name: str) -> None:
+    limits.check_rows(metadata.num_rows, name)
+    # Not a column's own metadata: where that is damaged, asking pyarrow for it aborts the process.
+    groups = [metadata.row_group(n) for n in range(metadata.num_row_groups)]
+    limits.check_bytes(sum(group.total_byte_size for group in groups), f"{name}, unpacked,")
 
 
 def write(columns: Columns, rows: Iterable[dict[str, Any]]) -> Iterator[bytes]:

@@ -114,8 +114,9 @@ def write(columns: Columns, rows: Iterable[dict[str, Any]], separator: str = ","
     for cells in chain([list(columns)], ([_cell(row[name]) for name in columns] for row in rows)):
         line = io.StringIO()
         # A spreadsheet may split at these too, and so start a cell with a formula.
-        quoting = csv.QUOTE_ALL if any(";" in cell or "\t" in cell for cell in cells) else csv.QUOTE_MINIMAL
-        csv.writer(line, delimiter=separator, quoting=quoting).writerow(cells)
+        splits = any(";" in cell or "\t" in cell for cell in cells)
+        writer = csv.writer(line, delimiter=separator, quoting=csv.QUOTE_ALL if splits else csv.QUOTE_MINIMAL)
+        writer.writerow(cells)
         yield line.getvalue().encode()
 
 

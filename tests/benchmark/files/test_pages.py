@@ -17,6 +17,16 @@ def finish_import(page):
     Runner(Job.objects.first()).run()
 
 
+def drop(page, paths):
+    """A real drag from the desktop, which a script in the page cannot make for a folder."""
+    box, session = page.locator("[data-drop]").bounding_box(), page.context.new_cdp_session(page)
+    data = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        session.send(
+            "Input.dispatchDragEvent", {"type": step, "x": box["x"] + 20, "y": box["y"] + 20, "data": data}
+        )
+
+
 def test_an_author_sees_the_bad_rows_and_then_imports_a_folder(live_server, new_page, tmp_path):
     team = Team()
     page = new_page(live_server, team.join("ann", "author").user)
@@ -24,12 +34,18 @@ def test_an_author_sees_the_bad_rows_and_then_imports_a_folder(live_server, new_
     page.get_by_role("button", name="Import", exact=True).click()
     expect(page.get_by_role("alert")).to_have_text("Choose the files first.")
 
-    bad = write(tmp_path / "bad", "s.jsonl", jsonl(TRUE | {"answer": "<b>maybe</b>"}, FALSE))
-    page.get_by_label("Choose files").set_input_files([bad, bad.parent / "img/1.png"])
+    bad = write(
+        tmp_path / "bad", "s.jsonl", jsonl(TRUE | {"answer": "<b>maybe</b>"}, FALSE), {"img/1.png": png()}
+    )
+    drop(page, [bad, bad.parent / "img"])
+    expect(page.get_by_role("status")).to_have_text("s.jsonl and 1 more file")
+    page.get_by_label("EXIF rotation").select_option("upright")
     finish_import(page)
     expect(page.get_by_role("row")).to_contain_text(
         ["Where", '"<b>maybe</b>" is neither', '"img/2.png": there is no']
     )
+
+    expect(page.get_by_label("EXIF rotation")).to_have_value("upright")
 
     # More files than one form may carry, and names that only their folders tell apart.
     images = {f"é{n}/1.png": png(n) for n in range(120)}

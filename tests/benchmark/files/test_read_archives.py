@@ -95,6 +95,14 @@ def test_half_an_archive_is_refused(tmp_path):
         read(write(tmp_path, "s.zip", zipped(FILES)[:-30]))
 
 
+@pytest.mark.parametrize("offset", [0, len("img/2.png") + 5], ids=["name", "content"])
+def test_a_damaged_member_is_a_bad_row(tmp_path, clean, offset):
+    data = bytearray(zipped(FILES))
+    data[data.index(b"img/2.png") + offset] ^= 0xFF
+    good, bad = read(write(tmp_path, "s.zip", data))
+    assert good == clean[0] and "img/2.png cannot be unpacked" in bad
+
+
 def test_a_parquet_image_without_its_bytes_is_an_error_with_the_row(tmp_path):
     rows = (TRUE | {"images": [{"bytes": data, "path": "a.png"}]} for data in (png(), None))
     good, missing = read_zip(tmp_path, {"s.parquet": parquet(*rows)})
