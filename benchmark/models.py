@@ -1,4 +1,6 @@
 import uuid
+from array import array
+from dataclasses import fields
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
@@ -7,7 +9,11 @@ from django.urls import reverse
 from annotation.content import MAX_KEY, Content, Record
 from annotation.models import Dataset, Revision
 from annotation.tasks import TASKS, Task
-from viver.models import User
+from benchmark.metrics import Measurement
+from benchmark.statistics import Tally
+from inference import chat
+from inference.spec import Spec
+from viver.models import Job, User
 
 
 class Release(models.Model):
@@ -19,6 +25,7 @@ class Release(models.Model):
     sha256 = models.CharField(max_length=64)
     size = models.PositiveIntegerField()
     balance = models.JSONField(help_text='By task, the counts "true", "false" and "lone" (halves).')
+    human = models.JSONField(default=dict, help_text="The blind votes' tallies, by metric and task.")
     simulated = models.BooleanField(default=False, help_text="A script cast some of its blind votes.")
     public = models.BooleanField(default=False, help_text="Anyone may see its leaderboard.")
     created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
@@ -81,3 +88,155 @@ class Entry(models.Model):
             credit=self.credit,
         )
         return Record(content, self.key, self.pair, f'sample "{self.key}"')
+
+
+class Run(models.Model):
+    """One model's replies on one release."""
+
+    class Origin(models.TextChoices):
+        MEASURED = "measured"
+        UPLOADED = "uploaded"
+        RECORDED = "recorded"  # a real model's replies, shipped with the demo
+
+    release = models.ForeignKey(Release, models.PROTECT, related_name="runs")
+    name = models.CharField(max_length=100)
+    origin = models.CharField(max_length=10, choices=Origin, default=Origin.MEASURED)
+    settings = models.JSONField(help_text="The model's `Spec`; for an upload, only how to read it.")
+    parser = models.CharField(max_length=10, default="standard")
+    judge = models.CharField(max_length=100, blank=True)
+    judge_settings = models.JSONField(null=True)
+    job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+", help_text="The latest.")
+    published = models.BooleanField(default=True, help_text="It is on its release's leaderboard.")
+    created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    # Kept by `results.update`, so that pages need not read the replies.
+    score = models.JSONField(null=True)
+    complete = models.BooleanField(default=False)
+    marks = models.BinaryField(help_text="A byte for each entry, by position: see `results.RIGHT`.")
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("run", args=[self.pk])
+
+    @property
+    def spec(self) -> Spec:
+        return Spec.of({"backend": "openai", "model": self.name} | self.settings)
+
+    @property
+    def judge_spec(self) -> Spec | None:
+        return Spec.of(self.judge_settings) if self.judge_settings else None
+
+    @property
+    def is_active(self) -> bool:
+        return self.job is not None and self.job.is_active
+
+    @property
+    def state(self) -> str:
+        return "running" if self.is_active else "complete" if self.complete else "incomplete"
+
+    @property
+    def notes(self) -> list[str]:
+        """Where it departs from a plain run, for those who compare scores."""
+        departures = {
+            "yes-no": self.settings["reply_style"] == "yes-no",
+            "thinks": self.settings.get("think"),
+            "official parser": self.parser == "official",
+            self.origin: self.origin != self.Origin.MEASURED,
+            "hidden": not self.published,
+        }
+        return [note for note, applies in departures.items() if applies]
+
+    @property
+    def caption(self) -> str:
+        return f"{self.name} ({', '.join([*self.notes, f'run {self.pk}'])})"
+
+
+class Outcome(models.Model):
+    """One metric of one run, reduced to what intervals and paired tests need."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="outcomes", db_index=False)
+    metric = models.CharField(max_length=20)
+    complete = models.BooleanField()
+    tallies = models.JSONField(help_text="A list of [task, tally].")
+    credits = models.BinaryField(help_text="A float for each cluster, task after task.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint("run", "metric", name="outcome_once")]
+
+    @classmethod
+    def of(cls, run: Run, metric: str, tasks: dict[str, Measurement], *, complete: bool) -> "Outcome":
+        credits = array("d", (credit for task in tasks.values() for credit in task.credits)).tobytes()
+        tallies = [[slug, task.tally] for slug, task in tasks.items()]
+        return cls(run=run, metric=metric, complete=complete, tallies=tallies, credits=credits)
+
+    @property
+    def measurements(self) -> dict[str, Measurement]:
+        credits, start, found = memoryview(self.credits).cast("d"), 0, {}
+        for task, numbers in self.tallies:
+            tally = Tally(*numbers)
+            found[task] = Measurement(tally, credits[start : start + tally.clusters])
+            start += tally.clusters
+        return found
+
+
+class Judgement(models.Model):
+    """A judge's decision on two explanations. Any run that raises the same case reuses it."""
+
+    digest = models.CharField(max_length=64, primary_key=True)
+    consistent = models.BooleanField(null=True, help_text="Null for an unreadable reply, which counts as no.")
+    text = models.TextField()
+    input_tokens = models.PositiveIntegerField(null=True)
+    output_tokens = models.PositiveIntegerField(null=True)
+
+
+class Reply(models.Model):
+    run = models.ForeignKey(Run, models.CASCADE, related_name="replies", db_index=False)
+    entry = models.ForeignKey(Entry, models.PROTECT, related_name="replies", db_index=False)
+
+    # What the model said: the fields of `inference.chat.Reply`.
+    text = models.TextField()
+    reasoning = models.TextField()
+    finish_reason = models.CharField(max_length=30)
+    refusal = models.TextField()
+    input_tokens = models.PositiveIntegerField(null=True)
+    output_tokens = models.PositiveIntegerField(null=True)
+    seconds = models.FloatField()
+    note = models.TextField()
+
+    # What the run's parser and judge made of it.
+    verdict = models.BooleanField(null=True)
+    explanation = models.TextField()
+    regions = models.JSONField(default=list)
+    problem = models.TextField()
+    judgement = models.ForeignKey(
+        Judgement, models.PROTECT, null=True, related_name="replies", db_index=False
+    )
+
+    class Meta:
+        constraints = [models.UniqueConstraint("run", "entry", name="reply_once")]
+
+    @property
+    def said(self) -> chat.Reply:
+        return chat.Reply(**{field.name: getattr(self, field.name) for field in fields(chat.Reply)})
+
+    @property
+    def is_right(self) -> bool:
+        return self.verdict == self.entry.answer
+
+
+class JudgeAudit(models.Model):
+    """A person's own decision on a case that a judge decided."""
+
+    judgement = models.ForeignKey(Judgement, models.PROTECT, related_name="audits", db_index=False)
+    user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    consistent = models.BooleanField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("judgement", "user", name="audit_once", nulls_distinct=False)]

@@ -5,26 +5,34 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from annotation import datasets, exposure, intake, stages
+from annotation import datasets, exposure, intake, stages, tasks
 from annotation.content import BadRows, Problem, Record
 from annotation.models import Dataset, Role, Stage
-from benchmark import contents
-from benchmark.models import Entry, Release
+from benchmark import contents, metrics
+from benchmark.metrics import Mark
+from benchmark.models import Entry, Release, Run
+from benchmark.statistics import Tally
 from viver import text
 from viver.errors import Conflict, NotFound, ViverError, did_you_mean
 from viver.models import User
 
 
 @transaction.atomic
-def freeze(name: str, dataset: Dataset, *, by: User | None = None, public: bool = False) -> Release:
+def freeze(
+    name: str, dataset: Dataset, *, by: User | None = None, public: bool = False, whole_pairs: bool = False
+) -> Release:
     """Make a release of the dataset's accepted samples, with the tallies of their blind votes.
 
+    `whole_pairs` leaves out each half whose twin is not accepted.
     The same samples under the same name give the release that is there.
     """
     draft = _Draft(name)
     accepted = dataset.samples.filter(stage=Stage.ACCEPTED)
+    if whole_pairs:
+        twin = accepted.filter(pair=OuterRef("pair")).exclude(pk=OuterRef("pk"))
+        accepted = accepted.filter(Q(pair__key=None) | Exists(twin))
     stages.seal(accepted)
     ordered = accepted.select_related("revision", "pair").order_by("revision__task", "pair__key", "key")
     for chunk in intake.chunks(ordered.iterator(intake.CHUNK)):
@@ -38,10 +46,27 @@ def freeze(name: str, dataset: Dataset, *, by: User | None = None, public: bool 
             for sample in chunk
         )
     if not draft.contents.size:
-        raise ViverError(f'"{dataset.slug}" has no accepted samples yet, so there is nothing to freeze.')
+        what = "pairs" if whole_pairs else "samples"
+        raise ViverError(f'"{dataset.slug}" has no accepted {what} yet, so there is nothing to freeze.')
     simulated = stages.counting_votes().filter(sample__in=accepted, simulated=True).exists()
-    release = draft.close(dataset=dataset, simulated=simulated, created_by=by)
+    release = draft.close(dataset=dataset, human=_human_tallies(draft.id), simulated=simulated, created_by=by)
     return publish(release) if public else release
+
+
+def _human_tallies(release_id: uuid.UUID) -> dict[str, dict[str, Tally]]:
+    """Each blind vote is marked as a model's reply is. The votes on one pair are one cluster."""
+    voted = Entry.objects.filter(release=release_id, votes__gt=0)
+    marks: list[Mark] = []
+    for entry in voted.values("task", "answer", "pair", "key", "votes", "misses").iterator():
+        right = Mark(entry["task"], entry["answer"], entry["answer"], entry["pair"] or f"\0{entry['key']}")
+        marks += [right] * (entry["votes"] - entry["misses"]) + [right._replace(verdict=None)] * entry[
+            "misses"
+        ]
+    grouped = metrics.clusters(marks)
+    return {
+        metric.slug: {task: found.tally for task, found in metric.measure(grouped).items()}
+        for metric in (metrics.RULE_BASED, metrics.TRUE_RECALL, metrics.FALSE_RECALL)
+    }
 
 
 @transaction.atomic
@@ -139,11 +164,32 @@ def with_visible_scores(viewer: User | None) -> QuerySet[Release]:
     return public | Release.objects.filter(dataset__in=sighted.values("dataset"))
 
 
+def find_for_scores(name: str, viewer: User | None) -> Release | None:
+    """The release of that name, if its scores are visible. With no name, the newest that has runs."""
+    visible = with_visible_scores(viewer)
+    if not name:
+        return visible.filter(Exists(Run.objects.filter(release=OuterRef("pk")))).first() or visible.first()
+    if release := visible.filter(name=name).first():
+        return release
+    raise NotFound("There is no such release, or its leaderboard is private.")
+
+
 def publish(release: Release, public: bool = True) -> Release:
     """Open its leaderboard to everyone, or close it. Its samples stay private."""
     release.public = public
     release.save(update_fields=["public"])
     return release
+
+
+def entries(release: Release, *, task: str = "") -> QuerySet[Entry]:
+    found = release.entries.order_by("position")
+    return found.filter(task=tasks.find(task).slug) if task else found
+
+
+def entry(release: Release, position: int) -> Entry:
+    if found := release.entries.filter(position=position).first():
+        return found
+    raise NotFound("There is no such sample in this release.")
 
 
 def records(release: Release) -> Iterator[Record]:

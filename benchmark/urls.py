@@ -1,3 +1,40 @@
-from benchmark.files import urls as files
+from django.urls import path
 
-urlpatterns = [*files.urlpatterns]
+from benchmark.api import releases as releases_api
+from benchmark.api import runs as runs_api
+from benchmark.files import urls as files
+from benchmark.views import leaderboard, releases, runs, samples
+
+urlpatterns = [
+    *files.urlpatterns,
+    path("leaderboard", leaderboard.leaderboard, name="leaderboard"),
+    path("releases", releases.release_list, name="releases"),
+    path("releases/<name>", releases.release_page, name="release"),
+    path("releases/<name>/publish", releases.publish, name="publish-release"),
+    path("releases/<name>/samples", samples.sample_list, name="release-samples"),
+    path("releases/<name>/samples/<int:position>", samples.sample_page, name="release-sample"),
+    path("releases/<name>/samples/<int:position>/images/<int:number>", samples.image, name="release-image"),
+    path("releases/<name>/compare", samples.compare, name="compare"),
+    path("releases/<name>/missed", samples.missed, name="missed"),
+    path("runs/<int:run_id>", runs.run_page, name="run"),
+    path("runs/<int:run_id>/change", runs.change, name="change-run"),
+    path("runs/<int:run_id>/export", runs.export, name="run-export"),
+    path("runs/<int:run_id>/replies", samples.reply_list, name="run-replies"),
+    path("runs/<int:run_id>/audit", samples.audit, name="run-audit"),
+    path("api/v1/paper/leaderboard", releases_api.reported),
+    path("api/v1/releases", releases_api.release_list),
+    path("api/v1/releases/<name>", releases_api.release),
+    path("api/v1/releases/<name>/leaderboard", releases_api.leaderboard),
+    path("api/v1/releases/<name>/samples", releases_api.samples),
+    path("api/v1/releases/<name>/missed", releases_api.missed),
+    path("api/v1/releases/<name>/recheck", releases_api.recheck),
+    path("api/v1/releases/<name>/runs", runs_api.run_list),
+    path("api/v1/releases/<name>/runs/upload", runs_api.upload),
+    path("api/v1/runs/<int:run_id>", runs_api.run),
+    path("api/v1/runs/<int:run_id>/complete", runs_api.complete),
+    path("api/v1/runs/<int:run_id>/rescore", runs_api.rescore),
+    path("api/v1/runs/<int:run_id>/replies", runs_api.reply_list),
+    path("api/v1/runs/<int:run_id>/export", runs_api.export),
+    path("api/v1/runs/<int:run_id>/compare/<int:other_id>", runs_api.compare),
+    path("api/v1/runs/<int:run_id>/audit", runs_api.audit),
+]

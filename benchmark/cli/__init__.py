@@ -1,3 +1,7 @@
+from benchmark.cli.leaderboard import leaderboard
+from benchmark.cli.releases import release
+from benchmark.cli.runs import run
+from benchmark.cli.scores import evaluate, score
 from benchmark.files import cli as files
 
-commands = [*files.commands]
+commands = [*files.commands, release, evaluate, score, run, leaderboard]

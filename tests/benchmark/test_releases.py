@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 from django.db import IntegrityError, transaction
 
-from annotation import answers, samples
+from annotation import answers, intake, samples
 from annotation.content import BadRows, Problem, Record
 from annotation.models import Involvement
 from benchmark import releases
@@ -138,3 +138,10 @@ def test_a_misspelt_name_gets_a_suggestion(team):
     releases.freeze("bench-v1", team.dataset)
     with pytest.raises(NotFound, match='Did you mean "bench-v1"'):
         releases.find("bench-1")
+
+
+def test_whole_pairs_leaves_out_lone_halves_but_not_unpaired_samples(team):
+    samples.send(team.dataset.samples.filter(key="p0f"), "recheck", by=None)
+    intake.add_records(team.dataset, [Record(next(records(1)).content, "single")], stage="evaluation")
+    release = releases.freeze("v1", team.dataset, whole_pairs=True)
+    assert {record.id for record in releases.records(release)} == {"p1t", "p1f", "p2t", "p2f", "single"}

@@ -21,8 +21,8 @@ from viver.jobs.kinds import Item, JobKind
 from viver.models import Job, JobItem
 
 IDLE_SECONDS = 0.25
-FIRST_RETRY_SECONDS = 0.5
-LONGEST_RETRY_SECONDS = 60
+FIRST_RETRY_SECONDS = 0.25
+LONGEST_RETRY_SECONDS = 10
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +73,7 @@ class Runner:
             leased = self._lease()
             if not leased and not self._pending().exists():
                 self._finish()
-                return False
+                return self.job.is_active
         for start in range(0, len(leased), self.kind.batch_size):
             self.calls += 1
             # Daemon threads: a call that hangs must not keep a stopped process alive.
@@ -164,7 +164,10 @@ class Runner:
 
     def _finish(self) -> None:
         self.job.refresh_from_db()
-        self._update_job(result=self.kind.finish())
+        result = self.kind.finish()
+        if self._pending().exists():  # it added the items of a further phase
+            return
+        self._update_job(result=result)
         if self.job.failed and not self.kind.tolerates_failures:
             first = self.job.items.filter(state=JobItem.State.FAILED).earliest("id")
             error = f"{self.job.failed:,} of {self.job.total:,} items failed. The first: {first.error}"

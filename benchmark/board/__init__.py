@@ -1,0 +1,1 @@
+"""The leaderboard: its table, how runs are ranked in it, its exports and its plot."""

@@ -1,0 +1,111 @@
+"""A table as CSV, Markdown or LaTeX. Names come from users, and stay text in each."""
+
+import csv
+import io
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from benchmark.board.table import Row, Table
+from viver.errors import ViverError
+
+LATEX = {
+    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+}
+
+
+def number(value: float | None) -> str:
+    return "" if value is None else f"{value:.3f}"
+
+
+def header(table: Table) -> list[str]:
+    return ["Rank", "Model", *(task.column for task in table.tasks), "Overall", "95% interval"]
+
+
+def cells(table: Table, row: Row, escape: Callable[[str], str] = str) -> list[str]:
+    values = [*(row.cells.get(task.slug) for task in table.tasks), row.overall]
+    interval = " to ".join(map(number, row.ci95 or ()))
+    return [row.place, escape(" ".join(row.caption.split())), *map(number, values), interval]
+
+
+def as_csv(table: Table) -> str:
+    def inert(words: str) -> str:
+        return f"'{words}" if words.lstrip().startswith(("=", "+", "-", "@")) else words
+
+    def exact(value: float | None) -> str:
+        return "" if value is None else str(round(value, 6))
+
+    buffer = io.StringIO()
+    writer = csv.writer(buffer, lineterminator="\n")
+    slugs = [task.slug for task in table.tasks]
+    writer.writerow(["rank", "tied", "model", "notes", *slugs, "overall", "low", "high", "source"])
+    for row in table.rows:
+        values = [*map(row.cells.get, slugs), row.overall, *(row.ci95 or (None, None))]
+        words = map(inert, (row.name, ", ".join(row.notes)))
+        source = f"{table.metric.label}: {table.title}"
+        writer.writerow([row.rank, str(row.tied).lower(), *words, *map(exact, values), source])
+    return buffer.getvalue()
+
+
+def as_markdown(table: Table) -> str:
+    def escape(words: str) -> str:
+        return re.sub(r"[\\`*_\[\]<>|&~$!#@:]", r"\\\g<0>", words)
+
+    rule = ["--:", ":--", *["--:"] * (len(table.tasks) + 2)]
+    lines = [header(table), rule, *(cells(table, row, escape) for row in table.rows)]
+    body = "".join(f"| {' | '.join(line)} |\n" for line in lines)
+    return f"{table.metric.label}: {escape(table.title)}\n\n{body}"
+
+
+def as_latex(table: Table) -> str:
+    def escape(words: str) -> str:
+        return words.translate(str.maketrans(LATEX))
+
+    def lines(*, models: bool) -> list[str]:
+        rows = (row for row in table.rows if (row.kind == "model") == models)
+        return [" & ".join(cells(table, row, escape)) + r" \\" for row in rows]
+
+    return "\n".join(
+        [
+            r"% Needs \usepackage{booktabs,graphicx}",
+            r"\begin{table*}",
+            rf"\caption{{{table.metric.label}: {escape(table.title)}}}",
+            r"\resizebox{\linewidth}{!}{%",
+            rf"\begin{{tabular}}{{rl{'r' * (len(table.tasks) + 2)}}}",
+            r"\toprule",
+            " & ".join(map(escape, header(table))) + r" \\",
+            r"\midrule",
+            *lines(models=True),
+            r"\midrule",
+            *lines(models=False),
+            r"\bottomrule",
+            r"\end{tabular}}",
+            "\\end{table*}\n",
+        ]
+    )
+
+
+class Format(NamedTuple):
+    label: str
+    extension: str
+    media_type: str
+    write: Callable[[Table], str]
+
+
+FORMATS = {
+    "csv": Format("CSV", "csv", "text/csv", as_csv),
+    "markdown": Format("Markdown", "md", "text/markdown", as_markdown),
+    "latex": Format("LaTeX", "tex", "application/x-tex", as_latex),
+}
+
+
+def find(name: str) -> Format:
+    if name not in FORMATS:
+        raise ViverError(f"The formats are: {', '.join(FORMATS)}.")
+    return FORMATS[name]

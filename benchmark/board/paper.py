@@ -1,0 +1,27 @@
+"""Tables 1 and 2 of the OmniVerifier paper, as printed. Nothing in them was measured by Viver."""
+
+import csv
+from pathlib import Path
+from typing import Literal
+
+from benchmark import metrics
+from benchmark.board.table import Row, Table, tasks_in
+from viver.errors import ViverError
+
+NUMBERS = {metrics.RULE_BASED.slug: 1, metrics.MODEL_BASED.slug: 2}
+KINDS: dict[str, Literal["human", "chance"]] = {"Human": "human", "Random": "chance"}
+
+
+def table(metric: str = metrics.RULE_BASED.slug, category: str = "") -> Table:
+    """With a category, the overall is the mean of its printed cells."""
+    if metric not in NUMBERS:
+        raise ViverError(f"The paper reports only these metrics: {', '.join(NUMBERS)}.")
+    tasks, rows = tasks_in(category), []
+    for line in csv.DictReader(Path(__file__).with_suffix(".csv").read_text(encoding="utf-8").splitlines()):
+        if line["metric"] == metric:
+            cells = {task.slug: float(line[task.slug]) for task in tasks}
+            rows.append(Row(line["model"], KINDS.get(line["model"], "model"), cells, float(line["overall"])))
+            if category:
+                rows[-1].overall = rows[-1].mean_over(tasks)
+    title = f"ViVerBench, as reported in Table {NUMBERS[metric]} of the OmniVerifier paper"
+    return Table(title, metrics.METRICS[metric], tasks, rows)

@@ -1,0 +1,109 @@
+from typing import TYPE_CHECKING
+
+import click
+
+from viver.console import Result, action, table
+from viver.text import counted
+
+if TYPE_CHECKING:
+    from benchmark.models import Release
+
+
+def _report(release: "Release") -> Result:
+    from benchmark import releases
+
+    found = releases.describe(release)
+    rows = ([task, counts["true"], counts["false"]] for task, counts in found["tasks"].items())
+    lines = [
+        f"{release}: {counted(release.size, 'sample')}, {'public' if release.public else 'private'}.",
+        f"SHA-256 {release.sha256}",
+        table(["Task", "True", "False"], rows),
+    ]
+    return Result(found, "\n".join(lines))
+
+
+def _with_warnings(result: Result) -> Result:
+    for warning in result.data["warnings"]:
+        click.echo(f"Warning: {warning}", err=True)
+    return result
+
+
+@click.group()
+def release() -> None:
+    """Freeze benchmarks and look after them."""
+
+
+@release.command()
+@click.argument("name")
+@click.option("--dataset", metavar="SLUG", required=True)
+@click.option("--public", is_flag=True, help="Let anyone see its leaderboard.")
+@click.option("--whole-pairs", is_flag=True, help="Leave out each half whose twin is not accepted.")
+@action()
+def create(name: str, dataset: str, public: bool, whole_pairs: bool) -> Result:
+    """Freeze a dataset's accepted samples."""
+    from annotation import datasets
+    from benchmark import releases
+
+    frozen = releases.freeze(name, datasets.find(dataset), public=public, whole_pairs=whole_pairs)
+    return _with_warnings(_report(frozen))
+
+
+@release.command("list")
+@action()
+def list_releases() -> Result:
+    """List the releases, newest first."""
+    from benchmark import releases
+    from benchmark.models import Release
+
+    found = [releases.describe(release) for release in Release.objects.select_related("dataset")]
+    rows = (
+        [r["name"], r["dataset"] or "imported", r["samples"], r["public"], r["sha256"][:12]] for r in found
+    )
+    return Result({"releases": found}, table(["Name", "Dataset", "Samples", "Public", "SHA-256"], rows))
+
+
+@release.command()
+@click.argument("name")
+@action()
+def show(name: str) -> Result:
+    """Show a release's hash and balance."""
+    from benchmark import releases
+
+    return _with_warnings(_report(releases.find(name)))
+
+
+@release.command()
+@click.argument("name")
+@click.option("--undo", is_flag=True, help="Make it private again.")
+@action()
+def publish(name: str, undo: bool) -> Result:
+    """Let anyone see a release's leaderboard. Its samples stay private."""
+    from benchmark import releases
+
+    return _report(releases.publish(releases.find(name), not undo))
+
+
+@release.command()
+@click.argument("name")
+@action()
+def missed(name: str) -> Result:
+    """List the samples that nearly every run gets wrong."""
+    from benchmark import comparison, releases
+
+    frozen = releases.find(name)
+    found = comparison.describe_misses(frozen, comparison.often_missed(frozen))
+    rows = ([s["id"], s["task"], s["answer"], f"{s['wrong']} of {s['verdicts']}"] for s in found)
+    empty = f"None. It takes {comparison.FEWEST_RUNS} complete runs to tell."
+    return Result({"samples": found}, table(["Sample", "Task", "Answer", "Wrong"], rows, empty=empty))
+
+
+@release.command()
+@click.argument("name")
+@click.argument("samples", metavar="[SAMPLE]...", nargs=-1)
+@action()
+def recheck(name: str, samples: tuple[str, ...]) -> Result:
+    """Send samples to recheck in their dataset: those named, or else all that `missed` lists."""
+    from benchmark import comparison, releases
+
+    sent = comparison.send_to_recheck(releases.find(name), samples or None, by=None)
+    return Result({"sent": sent}, f"Sent {counted(sent, 'sample')} to recheck.")

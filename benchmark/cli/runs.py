@@ -1,0 +1,186 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from benchmark.cli import scores
+from viver.console import Result, action, background_option, table
+from viver.text import counted
+
+if TYPE_CHECKING:
+    from benchmark.models import Run
+    from inference.parsing import ReplyStyle
+
+run_argument = click.argument("run_id", metavar="ID", type=int)
+
+
+def _score(run: "Run") -> Result:
+    assert run.score
+    return Result(run.score, scores.report(run.score))
+
+
+@click.group()
+def run() -> None:
+    """Look into, compare and exchange models' replies."""
+
+
+@run.command("list")
+@click.option("--release", metavar="NAME", help="Only this release's runs.")
+@action()
+def list_runs(release: str | None) -> Result:
+    """List the runs, newest first."""
+    from benchmark import releases, runs
+    from benchmark.board.formats import number
+
+    found = runs.listed().filter(release=releases.find(release)) if release else runs.listed()
+    rows = ([r.pk, r.release, r.name, r.state, number(r.score and r.score["overall"])] for r in found)
+    data = {"runs": [runs.describe(run) for run in found]}
+    return Result(data, table(["Id", "Release", "Model", "State", "Overall"], rows))
+
+
+@run.command()
+@run_argument
+@action()
+def show(run_id: int) -> Result:
+    """Show a run's settings and score."""
+    from benchmark import runs
+
+    found = runs.find(run_id)
+    heading = f"{found} on {found.release}: {', '.join([found.state, *found.notes])}."
+    return Result(
+        runs.describe(found), f"{heading}\n\n{scores.report(found.score)}" if found.score else heading
+    )
+
+
+@run.command("replies")
+@run_argument
+@click.option("--task", default="")
+@click.option("--only", default="", metavar="right|wrong|unparsed|true|false|judged-wrong")
+@click.option("--limit", type=click.IntRange(1, 1_000_000), default=50, show_default=True)
+@action()
+def list_replies(run_id: int, task: str, only: str, limit: int) -> Result:
+    """Show a run's samples and replies."""
+    from benchmark import replies, runs
+
+    found = replies.matching(runs.find(run_id), task=task, only=only)[:limit]
+    rows = ([r.entry.key, r.entry.answer, r.verdict, " ".join(r.text.split())[:80]] for r in found)
+    data = {"replies": [replies.describe_with_sample(reply) for reply in found]}
+    return Result(data, table(["Sample", "Answer", "Verdict", "Reply"], rows, empty="None."))
+
+
+@run.command()
+@run_argument
+@scores.judge_option
+@background_option
+@action()
+def complete(run_id: int, judge: str, background: bool) -> Result:
+    """Ask for the replies that a run lacks, and have a judge check its explanations."""
+    from benchmark import runs
+
+    started = runs.complete(runs.find(run_id), judge=judge, background=background)
+    return scores.work_on(started, background=background)
+
+
+@run.command()
+@run_argument
+@click.option("--parser", type=scores.PARSERS, help="Default: the run's.")
+@action()
+def rescore(run_id: int, parser: str | None) -> Result:
+    """Score a run's stored replies again. It asks no model."""
+    from benchmark import runs
+
+    return _score(runs.rescore(runs.find(run_id), parser=parser or ""))
+
+
+@run.command()
+@scores.file_argument
+@click.option("--release", metavar="NAME", required=True)
+@click.option("--name", help="Its name on the leaderboard. Default: the file's.")
+@scores.parser_option
+@scores.style_option
+@action()
+def upload(
+    file: Path, release: str, name: str | None, parser: str, reply_style: "ReplyStyle | None"
+) -> Result:
+    """Store a file of replies in the authors' shape as a run."""
+    from benchmark import exchange, releases, replyfile
+
+    frozen = releases.find(release)
+    with file.open("rb") as stream:
+        lines = replyfile.read(stream, file.name)
+    return _score(exchange.upload(frozen, lines, name=name or file.stem, parser=parser, style=reply_style))
+
+
+@run.command()
+@run_argument
+@click.argument("out", type=click.Path(path_type=Path))
+@action()
+def export(run_id: int, out: Path) -> Result:
+    """Write a run as a file of replies in the authors' shape."""
+    from benchmark import exchange, runs
+
+    found = runs.find(run_id)
+    with out.open("w", encoding="utf-8") as file:
+        file.writelines(exchange.export(found))
+    size = found.release.size
+    return Result({"exported": size, "path": str(out)}, f"Wrote {counted(size, 'row')} to {out}.")
+
+
+@run.command()
+@click.argument("a", type=int)
+@click.argument("b", type=int)
+@action()
+def compare(a: int, b: int) -> Result:
+    """Test whether two runs differ, pairing their answers sample by sample."""
+    from benchmark import comparison, runs
+
+    found = comparison.compare(runs.find(a), runs.find(b))
+    rows = (
+        [name, f"{t['a']:.3f}", f"{t['b']:.3f}", scores.figure(t, "difference"), f"{t['p']:.3f}"]
+        for name, t in (found["metrics"] | found["tasks"]).items()
+    )
+    alone = f"Only run {a} is right on {found['only_a_right']:,}, only run {b} on {found['only_b_right']:,}."
+    return Result(found, f"{table(['', f'Run {a}', f'Run {b}', 'Difference', 'p'], rows)}\n\n{alone}")
+
+
+@run.command()
+@run_argument
+@click.option("--same", metavar="SAMPLE", multiple=True, help="Its explanations name the same error.")
+@click.option("--different", metavar="SAMPLE", multiple=True, help="They do not.")
+@action()
+def audit(run_id: int, same: tuple[str, ...], different: tuple[str, ...]) -> Result:
+    """Decide a judge's cases yourself. Shows your agreement with it, and the next case."""
+    from benchmark import judging, runs
+
+    found = runs.find(run_id)
+    for sample in (*same, *different):
+        judging.audit(found, sample, sample in same, by=None)
+    state = judging.progress(found, None)
+    lines = [
+        f"Audited {state['audited']:,} of {state['cases']:,}. Agreement: {scores.figure(state, 'agreement')}"
+    ]
+    lines += [f"{key.capitalize()}: {value}" for key, value in (state["next"] or {}).items()]
+    return Result(state, "\n".join(lines))
+
+
+@run.command()
+@run_argument
+@click.option("--undo", is_flag=True, help="Hide it from everyone but admins.")
+@action()
+def publish(run_id: int, undo: bool) -> Result:
+    """Put a hidden run back on its release's leaderboard."""
+    from benchmark import runs
+
+    found = runs.publish(runs.find(run_id), not undo)
+    return Result(runs.describe(found), f"Run {run_id} is {'hidden' if undo else 'on the leaderboard'}.")
+
+
+@run.command()
+@run_argument
+@action()
+def delete(run_id: int) -> Result:
+    """Delete a run and its replies."""
+    from benchmark import runs
+
+    runs.delete(runs.find(run_id))
+    return Result({"deleted": run_id}, f"Deleted run {run_id}.")

@@ -1,0 +1,86 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from viver.console import Result, action, background_option, run_job, table
+
+if TYPE_CHECKING:
+    from benchmark.models import Run
+    from inference.parsing import Parser, ReplyStyle
+
+PARSERS = click.Choice(["standard", "official"])
+parser_option = click.option(
+    "--parser", type=PARSERS, default="standard", help="official reads replies as the authors' script does."
+)
+style_option = click.option(
+    "--reply-style", type=click.Choice(["json", "yes-no"]), help="Default: what the file says, or json."
+)
+judge_option = click.option("--judge", metavar="NAME", default="", help="A model that checks explanations.")
+file_argument = click.argument("file", type=click.Path(path_type=Path))
+
+
+def figure(part: dict[str, Any], key: str = "overall") -> str:
+    if part[key] is None:
+        return "none"
+    return "{:.3f} (95% interval {:.3f} to {:.3f})".format(part[key], *part["ci95"])
+
+
+def report(score: dict[str, Any]) -> str:
+    from benchmark.scoring import EXTRAS
+
+    rows = ([task, t["correct"], t["total"], f"{t['accuracy']:.3f}"] for task, t in score["tasks"].items())
+    lines = [table(["Task", "Correct", "Total", "Accuracy"], rows, empty="There are no replies."), ""]
+    if score["overall"] is not None:
+        lines.append(f"Overall, the mean over tasks: {figure(score)}")
+        lines.append(f"Micro, the mean over samples: {score['micro']:.3f}")
+    if judged := score["model_based"]:
+        undecided = "" if judged["complete"] else ", incomplete"
+        lines.append(f"Model-based, judged by {judged['judge']}: {figure(judged)}{undecided}")
+    lines += [f"{metric.label}: {figure(score[metric.key])}" for metric in EXTRAS if score[metric.key]]
+    lines.append(f"Parser: {score['parser']}. Unparsed: {score['unparsed']:,}. Errors: {score['errors']:,}.")
+    if score["missing_tasks"]:
+        lines.append(f"Not in the mean, having no replies: {', '.join(score['missing_tasks'])}.")
+    if score.get("cost") is not None:
+        lines.append(f"Cost: ${score['cost']:,.4f}")
+    if "run" in score:
+        lines.append(
+            f"This is run {score['run']}.{'' if score['complete'] else ' It is incomplete and unranked.'}"
+        )
+    return "\n".join(lines)
+
+
+def work_on(run: "Run", *, background: bool) -> Result:
+    assert run.job
+    return run_job(run.job, background=background, report=report)
+
+
+@click.command()
+@click.argument("release")
+@click.option("--model", metavar="NAME", required=True, help="A registered model.")
+@judge_option
+@parser_option
+@click.option("--new", is_flag=True, help="Start afresh, even if this model has an unfinished run.")
+@background_option
+@action()
+def evaluate(release: str, model: str, judge: str, parser: str, new: bool, background: bool) -> Result:
+    """Score a model on a release. The same command continues a run that was interrupted."""
+    from benchmark import releases, runs
+
+    found = releases.find(release)
+    run = runs.evaluate(found, model, judge=judge, parser=parser, fresh=new, background=background)
+    return work_on(run, background=background)
+
+
+@click.command()
+@file_argument
+@parser_option
+@style_option
+@action(database=False)
+def score(file: Path, parser: "Parser", reply_style: "ReplyStyle | None") -> Result:
+    """Score a file of replies in the authors' shape. It needs no database."""
+    from benchmark import replyfile
+
+    with file.open("rb") as stream:
+        found = replyfile.score(replyfile.read(stream, file.name), parser=parser, style=reply_style)
+    return Result(found, report(found))

@@ -1,0 +1,163 @@
+"""The authors' reply file: a JSON list of `{"task", "answer", "output", "question", "explanation"}`.
+
+Viver's exports add keys that the authors' scripts ignore, and those are read back too.
+"""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import IO, Any, NamedTuple, TypeVar
+
+from annotation import tasks
+from benchmark import scoring
+from benchmark.files import cells
+from benchmark.metrics import Mark
+from inference import chat, parsing
+from viver import text
+from viver.errors import ViverError
+
+MAX_BYTES = 256 * 2**20
+MOST_PROBLEMS = 20
+STYLES: dict[str, parsing.ReplyStyle] = {"json": "json", "yes-no": "yes-no"}
+# What an export keeps of a reply besides its text, named as in `inference.chat.Reply`.
+DETAILS: dict[str, type] = {
+    "reasoning": str,
+    "finish_reason": str,
+    "refusal": str,
+    "note": str,
+    "input_tokens": int,
+    "output_tokens": int,
+    "seconds": float,
+}
+
+T = TypeVar("T")
+
+
+class Line(NamedTuple):
+    where: str
+    task: str
+    answer: bool
+    output: str | None  # None if the request failed; a null output without an "error" is an empty reply
+    question: str
+    explanation: str
+    id: str | None
+    pair: str | None
+    style: parsing.ReplyStyle | None
+    details: dict[str, Any]
+
+    @property
+    def said(self) -> chat.Reply:
+        return chat.Reply(self.output or "", **self.details)
+
+
+def read(file: IO[bytes], name: str) -> list[Line]:
+    """Every row of a JSON list, or of JSON Lines. An error lists the bad rows."""
+    lines, problems = [], []
+    for number, row in enumerate(_rows(file, name), 1):
+        where = f"{name} row {number}"
+        try:
+            lines.append(_line(row, where))
+        except ViverError as error:
+            problems.append(f"{where}: {error}")
+    refuse(problems, "cannot be read")
+    if not lines:
+        raise ViverError(f"{name} holds no replies.")
+    return lines
+
+
+def refuse(problems: list[str], fault: str) -> None:
+    if problems:
+        more = [f"... and {len(problems) - MOST_PROBLEMS:,} more."] if len(problems) > MOST_PROBLEMS else []
+        heading = f"{text.counted(len(problems), 'row')} {fault}:"
+        raise ViverError(text.cleaned("\n".join([heading, *problems[:MOST_PROBLEMS], *more])))
+
+
+def _rows(file: IO[bytes], name: str) -> Iterator[object]:
+    data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise ViverError(f"{name} is larger than {MAX_BYTES // 2**20} MB.")
+    decoder, visible = json.JSONDecoder(), re.compile(r"\S")
+    try:
+        words, end = data.decode(json.detect_encoding(data)), 0
+        while start := visible.search(words, end):
+            value, end = decoder.raw_decode(words, start.start())
+            yield from value if isinstance(value, list) else [value]
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise ViverError(f"{name} line {line} is not UTF-8 text. Save the file as UTF-8.") from None
+    except json.JSONDecodeError as error:
+        raise ViverError(f"{name} line {error.lineno} is not valid JSON: {error.msg}.") from None
+    except (ValueError, RecursionError):
+        raise ViverError(f"{name} is nested too deeply, or holds a number that is too long.") from None
+
+
+def _line(row: object, where: str) -> Line:
+    if not isinstance(row, dict):
+        raise ViverError('it is not an object with "task", "answer" and "output".')
+    row = {key.strip().lower(): value for key, value in row.items()}
+    if missing := [f'"{key}"' for key in ("task", "answer", "output") if key not in row]:
+        raise ViverError(f"it has no {' or '.join(missing)}.")
+    if isinstance(row["output"], list):
+        row["output"] = next(iter(row["output"]), None)
+    output, style = _value(row, "output", str), _value(row, "reply_style", str)
+    if style and style not in STYLES:
+        raise ViverError(f'"reply_style" must be {" or ".join(STYLES)}.')
+    key, pair = (cells.words(row.get(name), name) or None for name in ("id", "pair"))
+    details = {name: _value(row, name, kind) for name, kind in DETAILS.items()}
+    if len(str(details["finish_reason"])) > 30:
+        raise ViverError('"finish_reason" must be a word such as "stop" or "length".')
+    return Line(
+        where=where,
+        task=tasks.find(_value(row, "task", str) or "").slug,
+        answer=cells.answer(row["answer"]),
+        output=None if output is None and row.get("error") else output or "",
+        question=_value(row, "question", str) or "",
+        explanation=_value(row, "explanation", str) or "",
+        id=key,
+        pair=pair,
+        style=STYLES.get(style or ""),
+        details={name: value for name, value in details.items() if value is not None},
+    )
+
+
+def _value(row: dict[str, Any], key: str, kind: type[T]) -> T | None:
+    value = row.get(key)
+    if not isinstance(value, str) and cells.is_empty(value):
+        return None
+    if kind is str and isinstance(value, str):
+        return kind(text.cleaned(value))  # type: ignore[call-arg]
+    if kind is not str and type(value) in (int, float) and 0 <= value < 2**31:
+        return kind(value)  # type: ignore[call-arg]
+    raise ViverError(f'"{key}" must be {"text" if kind is str else "a number from 0 up"}, or null.')
+
+
+def style_of(lines: Iterable[Line], given: parsing.ReplyStyle | None) -> parsing.ReplyStyle:
+    """The style that was asked for, or else the one that the file names, or else JSON."""
+    named = {line.style for line in lines if line.style}
+    if len(named) > 1 and not given:
+        raise ViverError("The file mixes reply styles. Split it, or say which style to read.")
+    return given or next(iter(named), "json")
+
+
+def score(
+    lines: list[Line], *, parser: parsing.Parser = "standard", style: parsing.ReplyStyle | None = None
+) -> scoring.Score:
+    """The rule-based score of a file, which needs no release."""
+    style, marks = style_of(lines, style), []
+    for line in lines:
+        if line.output is not None:
+            cut_off, reasoning = line.said.is_cut_off, line.said.reasoning
+            verdict = parsing.parse(
+                line.output, parser=parser, style=style, cut_off=cut_off, reasoning=reasoning
+            )
+            marks.append(Mark(line.task, line.answer, verdict.answer, line.pair))
+    found = scoring.score(marks, scoring.measure(marks), errors=len(lines) - len(marks), parser=parser)
+    return found | {"reply_style": style}
+
+
+def write(rows: Iterable[dict[str, Any]]) -> Iterator[str]:
+    """A JSON list, a row a line."""
+    yield "["
+    for number, row in enumerate(rows):
+        yield f"{',' if number else ''}\n{json.dumps(row)}"
+    yield "\n]\n"

@@ -1,0 +1,82 @@
+"""How scores and samples are shown."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from django import template
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.safestring import SafeString, mark_safe
+
+from annotation.tasks import TASKS
+from benchmark.board.table import Row, Table
+from viver.templatetags.display import score
+
+register = template.Library()
+
+
+@register.filter
+def item(mapping: Mapping[str, Any], key: str) -> Any:
+    return mapping.get(key)
+
+
+@register.filter
+def task_label(slug: str) -> str:
+    return TASKS[slug].label
+
+
+@register.filter
+def interval(ends: Sequence[float] | None) -> str:
+    return f"{ends[0]:.3f} to {ends[1]:.3f}".replace("-", "−") if ends else "–"
+
+
+@register.filter
+def signed(value: float) -> str:
+    return f"{value:+.3f}".replace("-", "−")
+
+
+@register.filter
+def p_value(value: float) -> str:
+    return "< 0.001" if value < 0.001 else f"{value:.3f}"
+
+
+class Line(NamedTuple):
+    row: Row
+    link: str  # to the replies behind the row, if the viewer may see them
+    cells: str
+
+
+@register.filter
+def lines(table: Table, linked: bool) -> Iterator[Line]:
+    """The table's rows with their task cells. Those are many, and a template is slow at them."""
+    best = table.best
+    for row in table.rows:
+        link = (
+            f"{reverse('run-replies', args=[row.run])}?only={table.metric.replies}"
+            if linked and row.run
+            else ""
+        )
+        cells = (_cell(row, task.slug, best.get(task.slug), link) for task in table.tasks)
+        yield Line(row, link, mark_safe("".join(cells)))
+
+
+def _cell(row: Row, task: str, best: float | None, link: str) -> SafeString:
+    if (value := row.cells.get(task)) is None:
+        return SafeString('<td class="cell absent">–</td>')
+    shown = format_html('<a href="{}&amp;task={}">{}</a>', link, task, score(value)) if link else score(value)
+    heat = max(0, round((value - 0.5) * 10))  # deeper from 0.5 up to 1
+    is_best = row.kind == "model" and value == best
+    return format_html('<td class="cell heat-{}{}">{}</td>', heat, " best" if is_best else "", shown)
+
+
+@register.filter
+def corners(box: Sequence[float]) -> str:
+    """A region as the points of an SVG polygon."""
+    x1, y1, x2, y2 = box
+    return f"{x1},{y1} {x2},{y1} {x2},{y2} {x1},{y2}"
+
+
+@register.filter
+def along(value: float) -> str:
+    """A score as a place on an SVG axis."""
+    return f"{value:.1%}"
