@@ -109,23 +109,28 @@ def _first_word(text: str) -> Verdict | None:
 
 
 _FENCE = re.compile(r"\s*+(?:```\w*+\s*+)?")
-_NEXT_KEY = r"""(?:["'][^"'\n]{0,60}["']|\w{1,60})\s*+:"""
 _TOKEN = re.compile(
-    rf"""(?P<brace>[{{}}])
-    | (?: (?P<mark>["'])(?P<key>\w{{1,60}})(?P=mark) | (?<=[{{,])\s*+(?P<bare_key>\w{{1,60}}) ) \s*+:\s*+
-      (?: ["']?(?P<truth>true|false) (?: (?P<echo>{_OR_THE_OTHER}) | (?<=["']true)["'] | (?<=["']false)["']
-                                       | (?<!["']true)(?<!["']false)\b )
-        | ["']?(?P<numbers>\[[-+\d\s.,\[\]]*+) (?![a-z])
-        # Models leave quotes unescaped, so a string ends only at a quote that JSON can go on from,
-        # at the start of another verdict, or with the text.
-        | (?P<quote>["']) (?P<words>(?:\\.|[^\\])*?)
-          (?: (?P=quote)(?=\s*+,?\s*+(?:\}}|\Z|```|{_NEXT_KEY}))
-            | (?=\{{\s*+(?P=quote)answer(?P=quote)) | \\?\Z )
-        | )""",
-    re.I | re.X | re.S | re.A,
+    r"""(?P<brace>[{}])
+    | (?: (?P<quote>["'])(?P<key>\w{1,60})(?P=quote) | (?<=[{,])\s*+(?P<bare_key>\w{1,60}) ) \s*+:\s*+""",
+    re.X,
+)
+_ECHO = re.compile(rf"""["']?(?:true|false){_OR_THE_OTHER}""", re.I)
+_TRUTH = re.compile(r"""(["']?)(true|false)\b\1""", re.I | re.A)
+_NUMBERS = re.compile(r"""["']?\[[-+\d\s.,\[\]]*+""")
+_STRING = re.compile(r""" "(?:\\.|[^\\"\n])*+"? | '(?:\\.|[^\\'\n{])*+'? """, re.X)
+# Models leave quotes unescaped in their sentences. So those end only at a quote that JSON can go
+# on from, at the start of another verdict, or with the text.
+_SENTENCE = re.compile(
+    r"""(?P<quote>["']) (?P<words>(?:\\.|[^\\])*?)
+    (?: (?P=quote) (?= [ \t]*+ ,? [ \t]*+
+                       (?: [}\r\n] | \Z | ``` | // | (?:["'][^"'\n]{0,60}["']|\w{1,60})\s*+: ))
+      | (?= \{ \s*+ (?P=quote)answer(?P=quote) )
+      | \\?\Z )""",
+    re.X | re.S,
 )
 _NUMBER = r"\s*+([-+]?\d{1,9}+(?:\.\d*+)?)\s*+"
 _BOX = re.compile(rf"\[{_NUMBER},{_NUMBER},{_NUMBER},{_NUMBER},?\s*+\]")
+_WORD_KEYS = ("explanation", "edit_prompt")
 _BOX_KEYS = ("bbox", "bbox_2d", "bboxes", "box", "boxes", "regions")
 
 
@@ -140,28 +145,35 @@ class _Object:
     words: dict[str, str] = field(default_factory=dict)
     boxes: list[Box] = field(default_factory=list)
 
-    def take(self, key: str, token: re.Match[str]) -> None:
-        if key == "answer" and not token["echo"]:
-            self.answered_at = token.start()
-            self.answer = token["truth"].lower() == "true" if token["truth"] else None
-        elif key in _BOX_KEYS and token["numbers"]:
-            found = _BOX.findall(token["numbers"])
+    def take(self, key: str, text: str, start: int) -> int:
+        """Read the value of `key`, which begins at `start`. Gives the place to go on from."""
+        if key == "answer" and not _ECHO.match(text, start):
+            truth = _TRUTH.match(text, start)
+            self.answered_at, self.answer = start, truth[2].lower() == "true" if truth else None
+        elif key in _BOX_KEYS and (numbers := _NUMBERS.match(text, start)):
+            found = _BOX.findall(numbers[0])
             self.add_boxes([(float(x1), float(y1), float(x2), float(y2)) for x1, y1, x2, y2 in found])
-        elif token["words"]:
-            self.words[key] = token["words"]
+            return numbers.end()
+        elif key in _WORD_KEYS and (sentence := _SENTENCE.match(text, start)):
+            self.words[key] = sentence["words"]
+            return sentence.end()
+        string = _STRING.match(text, start)
+        return string.end() if string else start
 
     def add_boxes(self, boxes: list[Box]) -> None:
         self.boxes += boxes[: MAX_REGIONS - len(self.boxes)]
 
     def verdict(self) -> Verdict:
-        explanation, edit_prompt = (_unescaped(self.words.get(k, "")) for k in ("explanation", "edit_prompt"))
+        explanation, edit_prompt = (_unescaped(self.words.get(key, "")) for key in _WORD_KEYS)
         return Verdict(self.answer, explanation, edit_prompt, tuple(self.boxes))
 
 
 def _last_object(text: str) -> _Object:
     """The last object that has an "answer". One that encloses others ends after them, and so wins."""
-    last, unclosed = _Object(), [_Object()]
-    for token in _TOKEN.finditer(text):
+    # The text outside all braces counts as an object too, for a verdict that is written without them.
+    last, unclosed, place = _Object(), [_Object(closed=True)], 0
+    while token := _TOKEN.search(text, place):
+        place = token.end()
         if token["brace"] == "{":
             unclosed.append(_Object(token.start()))
         elif token["brace"] and len(unclosed) > 1:
@@ -172,8 +184,7 @@ def _last_object(text: str) -> _Object:
             else:
                 unclosed[-1].add_boxes(ended.boxes)
         elif key := token["key"] or (len(unclosed) > 1 and token["bare_key"]):
-            unclosed[-1].take(key.lower(), token)
-    unclosed[0].closed = True  # the text outside all braces was not cut in the middle of an object
+            place = unclosed[-1].take(key.lower(), text, place)
     return max([last, *unclosed], key=lambda found: found.answered_at)
 
 

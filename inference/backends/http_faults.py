@@ -11,6 +11,7 @@ from email.utils import parsedate_to_datetime
 from typing import Self
 from urllib.parse import quote
 
+from inference.spec import Spec
 from viver.errors import JobFailure, TryLater, ViverError
 from viver.text import cleaned
 
@@ -25,6 +26,7 @@ _WRONG_MODEL = re.compile(
     r"|model\b.{0,200}(does not exist|not found)",
     re.I,
 )
+_REPLY_LIMIT = re.compile(r"max_(completion_)?tokens.{0,60}too large")
 _IMAGE_LIMIT = re.compile(r"at most \d+ image", re.I)
 
 
@@ -64,7 +66,7 @@ class Fault:
         """Whether a content filter stopped the prompt. That is the model's refusal, not a failure."""
         return self.status == 400 and self.code in ("content_filter", "content_policy_violation")
 
-    def as_error(self, *, server: str, model: str, variable: str) -> ViverError | TryLater:
+    def as_error(self, spec: Spec, *, server: str, variable: str) -> ViverError | TryLater:
         said = f"{server} answered {self.status}: {self.message.rstrip('.') or 'no message'}."
         words = f"{self.code} {self.message}" if self.status in (400, 422) else ""
         if self.status == 402 or self.code == "insufficient_quota":
@@ -74,12 +76,18 @@ class Fault:
             return JobFailure(f"{said} {advice}")
         if self.status in (404, 405) or _WRONG_MODEL.search(words):
             return JobFailure(
-                f'{said} Check the model id, "{model}", and the base URL, which usually ends in /v1.'
+                f'{said} Check the model id, "{spec.model}", and the base URL, which usually ends in /v1.'
             )
         if self.status < 400:
             return JobFailure(f"{said} Redirects are not followed: set the base URL to the final address.")
         if self.status in (408, 409, 425, 429) or self.status >= 500:
             return TryLater(said, seconds=self.wait)
+        if option := next(filter(self.rejects, spec.options), None):
+            return JobFailure(f'{said} Remove or change the option "{option}".')
+        if _REPLY_LIMIT.search(self.message):
+            # Where the limit is on question and reply together, shorter questions may still fit.
+            kind = ViverError if "context length" in self.message else JobFailure
+            return kind(f"{said} Lower the model's max tokens.")
         if _IMAGE_LIMIT.search(self.message):
             return ViverError(f"{said} Start vLLM with --limit-mm-per-prompt '{{\"image\": 8}}'.")
         return ViverError(said)

@@ -75,8 +75,8 @@ class LocalChat(Chat):
         if key not in _loaded:
             if missing := [name for name in self.packages if find_spec(name) is None]:
                 raise JobFailure(
-                    f"The {self.spec.backend} back end needs {missing[0]}, which is not installed. "
-                    f"In Viver's source folder, run: pip install '.[{self.extra}]'"
+                    f"The {self.spec.backend} back end needs {missing[0]}, which comes with the extra "
+                    f"viver[{self.extra}]. In Viver's source folder, run: pip install '.[{self.extra}]'"
                 )
             _unload()
             try:

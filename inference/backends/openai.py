@@ -73,7 +73,7 @@ class OpenAIChat(Chat):
         except openai.APITimeoutError:
             raise TryLater(f"{self._server} did not reply within {self.spec.timeout:g} s.") from None
         except openai.APIConnectionError as error:
-            cause = self._safe(str(error.__cause__ or error))
+            cause = self._safe(str(error.__cause__ or error)).rstrip(".")
             raise TryLater(f"Cannot reach {self._server}: {cause}. Is the server running?") from None
         except openai.APIStatusError as error:
             response = error.response
@@ -92,7 +92,7 @@ class OpenAIChat(Chat):
                 return self._ask(request)
         if fault.is_filtered:
             return Reply(finish_reason="content_filter", refusal=fault.message, seconds=seconds)
-        error = fault.as_error(server=self._server, model=self.spec.model, variable=key_variable(self.spec))
+        error = fault.as_error(self.spec, server=self._server, variable=key_variable(self.spec))
         if isinstance(error, TryLater) and error.seconds:
             # Waiting here keeps the slot, so a rate limit slows the job down. Otherwise the next
             # item would take the slot at once, and the whole job would run into the same limit.
