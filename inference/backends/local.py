@@ -40,6 +40,11 @@ def unload() -> None:
         _unload()
 
 
+def retire(seconds: float) -> None:
+    """Wait for the batch in hand and let no other start, in a process that is about to end."""
+    _lock.acquire(timeout=seconds)
+
+
 def _unload() -> None:
     if _loaded:
         import torch

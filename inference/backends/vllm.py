@@ -38,7 +38,10 @@ class VllmChat(LocalChat):
         # A fork would copy this process's threads, locks and database connections into the engine.
         os.environ.setdefault("VLLM_WORKER_MULTIPROC_METHOD", "spawn")
         from vllm import LLM
+        from vllm.platforms import current_platform
 
+        if current_platform.is_unspecified():  # vLLM itself says "Device string must not be empty"
+            raise RuntimeError("it found no GPU. The transformers back end also runs on a CPU")
         return LLM(**self.engine_arguments())
 
     def generate(self, engine: Any, requests: Sequence[Request]) -> list[Reply | Exception]:

@@ -1,5 +1,8 @@
 """The transformers back end on a real architecture with random weights, on the GPU if there is one."""
 
+import subprocess
+import sys
+
 import pytest
 
 from inference import backends
@@ -91,6 +94,23 @@ def test_a_request_that_cannot_be_read_fails_alone(connect):
 def test_a_folder_without_a_model_fails_the_job(connect, tmp_path):
     [outcome] = connect(model=str(tmp_path)).ask(MIXED[:1])
     assert isinstance(outcome, JobFailure) and "Cannot load" in str(outcome)
+
+
+LEAVE_WHILE_GENERATING = """
+import sys, threading, time
+from inference import backends, chat, spec
+model = backends.connect(spec.Spec(backend="transformers", model=sys.argv[1], max_tokens=1))
+model.ask_one(chat.Request("Load."))
+work = lambda: [model.ask([chat.Request("x" * 4000)]) for _ in range(999)]
+threading.Thread(target=work, daemon=True).start()
+time.sleep(0.5)
+"""
+
+
+def test_a_process_may_end_while_a_thread_generates(connect):
+    command = [sys.executable, "-c", LEAVE_WHILE_GENERATING, connect().spec.model]
+    ended = subprocess.run(command, capture_output=True, text=True)
+    assert ended.returncode == 0, ended.stderr
 
 
 def test_a_batch_too_large_for_the_gpu_is_split(connect, torch):
