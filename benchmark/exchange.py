@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from django.db import transaction
 
 from annotation import intake
-from benchmark import replies, replyfile, results, runs
+from benchmark import releases, replies, replyfile, results, runs
 from benchmark.models import Entry, Release, Reply, Run
 from benchmark.replyfile import Line
 from inference import prompts
@@ -42,7 +42,7 @@ _MATCHES: list[Callable[[_Clues], Hashable]] = [
 
 def _match(release: Release, lines: list[Line]) -> dict[int, Line]:
     """Each row, by the id of its entry."""
-    entries = release.entries.order_by("position").only("key", "task", "answer", "question", "explanation")
+    entries = releases.entries(release).defer("prompt", "images", "regions", "credit")
     free = {entry.pk: _Clues.of(entry.key, entry) for entry in entries.iterator(intake.CHUNK)}
     open_lines = [(line, _Clues.of(line.id, line)) for line in lines]
     matched = {}
@@ -89,7 +89,7 @@ def upload(
     run.save()
 
     def stored() -> Iterator[Reply]:
-        for entry, size in replies.with_sizes(release.entries.only("images")):
+        for entry, size in replies.with_sizes(release.entries.only("release", "images")):
             if (line := matched.get(entry.pk)) and line.output is not None:
                 yield replies.build(run, spec, entry.pk, line.said, size)
 

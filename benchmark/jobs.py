@@ -40,14 +40,14 @@ class Evaluate(JobKind):
             self._paced = self.job.total, self.spec if due.exists() else self.judge
         return self._paced[1]
 
-    threads = property(lambda self: self._pace.threads)  # type: ignore[assignment]
-    batch_size = property(lambda self: self._pace.batch_size)  # type: ignore[assignment]
-    limit = property(lambda self: self._pace.limit)  # type: ignore[assignment]
+    threads = property(lambda self: self._pace.threads)
+    batch_size = property(lambda self: self._pace.batch_size)
+    limit = property(lambda self: self._pace.limit)
 
     def plan(self) -> Iterable[Item]:
         if self.run.origin == Run.Origin.MEASURED:
             replied = Exists(self.run.replies.filter(entry=OuterRef("pk")))
-            due = self.run.release.entries.exclude(replied).only("key", "question", "images")
+            due = self.run.release.entries.exclude(replied).only("release", "key", "question", "images")
             for entry, size in replies.with_sizes(due):
                 payload = {"entry": entry.pk, "text": entry.question, "images": entry.images, "size": size}
                 yield Item(f"sample {entry.key}", payload)
@@ -77,7 +77,8 @@ class Evaluate(JobKind):
             else:
                 new.append(replies.build(self.run, self.spec, payload["entry"], said, payload["size"]))
         Reply.objects.bulk_create(new, ignore_conflicts=True)
-        judging.store(decided)
+        if decided:
+            judging.store(decided)
 
     def finish(self) -> dict[str, Any]:
         cases = judging.attach(self.run)

@@ -121,7 +121,7 @@ def _line(row: object, where: str) -> Line:
 
 
 def _value(row: dict[str, Any], key: str, kind: type[T]) -> T | None:
-    value = row.get(key)
+    value: Any = row.get(key)
     if not isinstance(value, str) and cells.is_empty(value):
         return None
     if kind is str and isinstance(value, str):

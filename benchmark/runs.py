@@ -89,7 +89,7 @@ def _start(run: Run, *, judge: str, by: User | None, background: bool) -> Run:
         title=f"{'Judge' if run.complete else 'Evaluate'} {run.name} on {run.release}",
         by=by,
         queue="gpu" if any(spec and spec.is_local for spec in asked) else "cpu",
-        link=run.get_absolute_url(),
+        link=f"/runs/{run.pk}",  # `reverse` would load every view, which holds a command up by half a second
         background=background,
     )
     run.save(update_fields=["job"])

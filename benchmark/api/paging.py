@@ -20,4 +20,4 @@ class _Paging(LimitOffsetPagination):
 def page(request: Request, things: QuerySet[Any] | Sequence[Any]) -> tuple[list[Any], int]:
     """The part that `limit` and `offset` ask for, and the size of the whole."""
     paging = _Paging()
-    return paging.paginate_queryset(things, request) or [], paging.count or 0  # type: ignore[arg-type]
+    return paging.paginate_queryset(things, request) or [], paging.count or 0

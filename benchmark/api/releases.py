@@ -49,8 +49,9 @@ def release_list(request: Request) -> Response:
             {"releases": [releases.describe(r) for r in Release.objects.select_related("dataset")]}
         )
     body = parse(NewRelease, request.data)
-    options = body.model_dump() | {"dataset": datasets.find(body.dataset)}
-    return Response(releases.describe(releases.freeze(**options, by=caller(request))), status=201)
+    dataset, user = datasets.find(body.dataset), caller(request)
+    frozen = releases.freeze(body.name, dataset, by=user, public=body.public, whole_pairs=body.whole_pairs)
+    return Response(releases.describe(frozen), status=201)
 
 
 @extend_schema(request=ReleaseChange, responses=dict)

@@ -54,8 +54,9 @@ def run_list(request: Request, name: str) -> Response:
     if request.method != "POST":
         return Response({"runs": [runs.describe(run) for run in runs.listed().filter(release=release)]})
     body = parse(NewRun, request.data)
-    options = {"judge": body.judge, "parser": body.parser}
-    run = runs.evaluate(release, body.model, **options, fresh=body.new, by=caller(request))
+    run = runs.evaluate(
+        release, body.model, judge=body.judge, parser=body.parser, fresh=body.new, by=caller(request)
+    )
     return Response(runs.describe(run), status=202)
 
 

@@ -32,7 +32,7 @@ class Tick(NamedTuple):
 class Plot(NamedTuple):
     series: list[Series]
     bands: list[Band]
-    ticks: tuple[Tick, ...] = tuple(Tick(f"{n / 4:g}", f"{n / 4:.0%}") for n in range(5))
+    ticks: list[Tick]
 
 
 def categories(table: Table) -> Plot:
@@ -50,4 +50,4 @@ def categories(table: Table) -> Plot:
                 dots.append(Dot(one, value, f"{value:.1%}", f"{(place + 1) / (len(series) + 1):.0%}"))
         if dots:
             bands.append(Band(label, dots))
-    return Plot(series, bands)
+    return Plot(series, bands, [Tick(f"{n / 4:g}", f"{n / 4:.0%}") for n in range(5)])

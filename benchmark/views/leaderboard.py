@@ -19,7 +19,7 @@ def leaderboard(request: HttpRequest) -> HttpResponse:
     category, sort = request.GET.get("category", ""), request.GET.get("sort") or "overall"
     release = releases.find_for_scores(request.GET.get("release", ""), user)
     full = user is not None and user.is_admin
-    measured = release and ranking.table(release, metric=metric.slug, category=category, full=full)
+    measured = ranking.table(release, metric=metric.slug, category=category, full=full) if release else None
     reported = paper.table(metric.slug, category) if metric.slug in paper.NUMBERS else None
     for table in filter(None, (measured, reported)):
         table.sort(sort)

@@ -32,7 +32,7 @@ def release_page(request: HttpRequest, name: str) -> HttpResponse:
     release, user = releases.find(name), viewer(request)
     uploading = "upload" in request.POST
     evaluate = EvaluateForm(None if uploading else request.POST or None)
-    upload = UploadForm(*(request.POST, request.FILES) if uploading else (), prefix="upload")
+    upload = UploadForm(request.POST if uploading else None, request.FILES or None, prefix="upload")
     if evaluate.is_valid():
         with errors_on(evaluate):
             given = {key: value for key, value in evaluate.cleaned_data.items() if value}

@@ -26,6 +26,7 @@ def test_every_reply_is_stored_with_its_settings_tokens_and_time(serve):
     assert run.score["tasks"]["object"]["correct"] == run.score["tasks"]["object"]["total"] == 6
     assert run.score["tokens"] == {"input": 600, "output": 120}
     assert run.score["cost"] == pytest.approx(0.0024)
+    assert run.job.link == run.get_absolute_url()
     assert run.settings == registry.find("m").settings
     assert all(reply.seconds >= 0.01 for reply in run.replies.all())
 

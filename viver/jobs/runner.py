@@ -1,5 +1,6 @@
 """The loop that works through a job's items, the same in a worker and in a foreground command."""
 
+import json
 import logging
 import queue
 import random
@@ -8,7 +9,7 @@ import time
 import uuid
 from collections.abc import Callable
 from datetime import timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.models import F, QuerySet
@@ -24,7 +25,38 @@ IDLE_SECONDS = 0.25
 FIRST_RETRY_SECONDS = 0.25
 LONGEST_RETRY_SECONDS = 10
 
+# A slot stands idle from a reply until the step that commits it has ended, so the statements of
+# every step are plain SQL: through the ORM, building them took longer than running them.
+LOCK_JOB = "SELECT state, total, done, failed FROM viver_job WHERE id = %(job)s FOR NO KEY UPDATE"
+CLOSE_ITEMS = """
+    WITH closed AS (
+        UPDATE viver_jobitem SET state = 'done', holder = NULL, error = ''
+        WHERE id = ANY(%(ids)s) AND holder = %(holder)s RETURNING id
+    ), counted AS (
+        UPDATE viver_job SET done = done + (SELECT count(*) FROM closed) WHERE id = %(job)s
+    ) SELECT id FROM closed
+"""
+# LEAST ignores a null, which is what a kind without a limit gives.
+LEASE_ITEMS = """
+    UPDATE viver_jobitem SET holder = %(holder)s, free_at = statement_timestamp() + %(lease)s
+    WHERE id = ANY(ARRAY(
+        SELECT id FROM viver_jobitem
+        WHERE job_id = %(job)s AND state = 'pending' AND free_at <= statement_timestamp()
+        ORDER BY free_at, id
+        LIMIT GREATEST(0, LEAST(%(room)s, %(limit)s - (
+            SELECT count(*) FROM viver_jobitem
+            WHERE job_id = %(job)s AND holder IS NOT NULL AND free_at > statement_timestamp()
+        )))
+    )) RETURNING id, attempts, key, payload::text
+"""
+
 log = logging.getLogger(__name__)
+
+
+class Held(NamedTuple):
+    pk: int
+    attempts: int
+    item: Item
 
 
 class Runner:
@@ -42,14 +74,14 @@ class Runner:
         self.stop = stop or threading.Event()
         self.id = uuid.uuid4()
         self.calls = 0
-        self.outcomes: queue.SimpleQueue[list[tuple[JobItem, Any]]] = queue.SimpleQueue()
+        self.outcomes: queue.SimpleQueue[list[tuple[Held, Any]]] = queue.SimpleQueue()
         self.renewed_at = 0.0
 
     def run(self, on_progress: Callable[[Job], None] = lambda job: None) -> Job:
         """Return when the job is over or `stop` is set."""
         try:
             self.kind = kinds.load(self.job)
-            finished: list[tuple[JobItem, Any]] = []
+            finished: list[tuple[Held, Any]] = []
             while not self.stop.is_set() and self._step(finished):
                 on_progress(self.job)
                 finished = self._wait()
@@ -62,10 +94,11 @@ class Runner:
         on_progress(self.job)
         return self.job
 
-    def _step(self, finished: list[tuple[JobItem, Any]]) -> bool:
+    def _step(self, finished: list[tuple[Held, Any]]) -> bool:
         """Commit what finished and start what fits. Gives whether the job goes on."""
         with transaction.atomic():
-            self.job.refresh_from_db(from_queryset=Job.objects.select_for_update(no_key=True))
+            job = self.job
+            [(job.state, job.total, job.done, job.failed)] = self._query(LOCK_JOB)
             self._record(finished)
             if not self.job.is_active:
                 return False
@@ -81,17 +114,17 @@ class Runner:
             threading.Thread(target=self._work, args=[batch], daemon=True).start()
         return True
 
-    def _work(self, rows: list[JobItem]) -> None:
+    def _work(self, rows: list[Held]) -> None:
         try:
-            outcomes = self.kind.work_on_batch([Item(row.key, row.payload) for row in rows])
+            outcomes = self.kind.work_on_batch([row.item for row in rows])
             self.outcomes.put(list(zip(rows, outcomes, strict=True)))
         except Exception as error:
             self.outcomes.put([(row, error) for row in rows])
         finally:
             connection.close()
 
-    def _wait(self) -> list[tuple[JobItem, Any]]:
-        finished: list[tuple[JobItem, Any]] = []
+    def _wait(self) -> list[tuple[Held, Any]]:
+        finished: list[tuple[Held, Any]] = []
         try:
             while True:
                 finished += self.outcomes.get(block=not finished, timeout=IDLE_SECONDS)
@@ -115,38 +148,32 @@ class Runner:
             if self.foreground:
                 self._update_job(held_until=Now() + control.LEASE)
 
-    def _lease(self) -> list[JobItem]:
+    def _query(self, statement: str, **values: Any) -> list[tuple[Any, ...]]:
+        with connection.cursor() as cursor:
+            cursor.execute(statement, {"job": self.job.pk, "holder": self.id, **values})
+            return cursor.fetchall()
+
+    def _lease(self) -> list[Held]:
         room = (self.kind.threads - self.calls) * self.kind.batch_size
-        if room and self.kind.limit is not None:
-            in_flight = JobItem.objects.filter(job=self.job.pk, holder__isnull=False, free_at__gt=Now())
-            room = min(room, self.kind.limit - in_flight.count())
         if room <= 0:
             return []
-        rows = list(self._pending().filter(free_at__lte=Now()).order_by("free_at", "id")[:room])
-        ids = [row.pk for row in rows]
-        JobItem.objects.filter(pk__in=ids).update(holder=self.id, free_at=Now() + control.LEASE)
-        if rows and self.job.state == Job.State.QUEUED:
+        leased = sorted(self._query(LEASE_ITEMS, room=room, limit=self.kind.limit, lease=control.LEASE))
+        if leased and self.job.state == Job.State.QUEUED:
             self._update_job(state=Job.State.RUNNING)
-        return rows
+        return [Held(pk, attempts, Item(key, json.loads(payload))) for pk, attempts, key, payload in leased]
 
-    def _record(self, finished: list[tuple[JobItem, Any]]) -> None:
+    def _record(self, finished: list[tuple[Held, Any]]) -> None:
         # An item whose lease went to another runner is that runner's to commit.
-        mine = set(self._held().filter(pk__in=[row.pk for row, _ in finished]).values_list("pk", flat=True))
-        done = []
+        done = {
+            row.pk: (row.item, outcome) for row, outcome in finished if not isinstance(outcome, Exception)
+        }
+        if mine := done and self._query(CLOSE_ITEMS, ids=list(done)):
+            self.kind.commit([done[pk] for (pk,) in sorted(mine)])
         for row, outcome in finished:
-            if row.pk in mine:
-                mine.remove(row.pk)
-                if isinstance(outcome, Exception):
-                    self._record_failure(row, outcome)
-                else:
-                    done.append((row, outcome))
-        if done:
-            self.kind.commit([(Item(row.key, row.payload), outcome) for row, outcome in done])
-            rows = JobItem.objects.filter(pk__in=[row.pk for row, _ in done])
-            rows.update(state=JobItem.State.DONE, holder=None, error="")
-            self._update_job(done=F("done") + len(done))
+            if isinstance(outcome, Exception) and self._held().filter(pk=row.pk).exists():
+                self._record_failure(row, outcome)
 
-    def _record_failure(self, row: JobItem, error: Exception) -> None:
+    def _record_failure(self, row: Held, error: Exception) -> None:
         if isinstance(error, JobFailure):
             control.stop(self.job, Job.State.FAILED, error=_explain(error))
             return
