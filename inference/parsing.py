@@ -96,7 +96,8 @@ _OR_THE_OTHER = r"""["']?\s*+(?:/|\||or\b)\s*+["']?(?:true|false|yes|no)\b"""
 _FIRST_WORD = re.compile(
     rf"""[\s*_`"'#>]*+ (?:answer[\s*_]*+:[\s*_`"']*+)?
     (?P<word>yes|no|true|false) (?!{_OR_THE_OTHER})
-    (?: [*_`"']*+ [ \t]*+ (?:[.,;:!\n\r–—(]|-\s|\Z) | \s(?=(?:it|the|there|this|they|that)\b) )""",
+    (?: [*_`"']*+ [ \t]*+ (?:[.,;:!\n\r–—(]|-\s|\Z) | \s(?=(?:it|the|there|this|they|that)\b)
+      | (?<=yes)\s )""",
     re.I | re.X | re.A,
 )
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.db import IntegrityError, transaction
-from django.db.models import ProtectedError, QuerySet
+from django.db.models import QuerySet
 
 from inference import backends
 from inference.models import Model
@@ -64,10 +64,8 @@ def update(model: Model, changes: Mapping[str, Any]) -> Model:
 
 
 def remove(model: Model) -> None:
-    try:
-        model.delete()
-    except ProtectedError:
-        raise Conflict(f'The model "{model}" has runs. Delete them first.') from None
+    """Its runs and verifications stay, with the settings that they used."""
+    model.delete()
 
 
 def describe(model: Model) -> dict[str, Any]:

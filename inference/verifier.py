@@ -33,8 +33,11 @@ def request(spec: Spec, question: str, images: Sequence[bytes]) -> Request:
 
 def read(spec: Spec, reply: Reply, *, size: tuple[int, int], parser: Parser = "standard") -> Verdict:
     """The verdict, with its regions in pixels of an image of `size`. It asks no model."""
+    # A model that was told to think starts inside its thinking, even if its template wrote the tag.
+    began_thinking = spec.think and reply.is_cut_off and not reply.reasoning and parser == "standard"
+    text = f"<think>{reply.text}" if began_thinking else reply.text
     verdict = parsing.parse(
-        reply.text, parser=parser, style=spec.reply_style, cut_off=reply.is_cut_off, reasoning=reply.reasoning
+        text, parser=parser, style=spec.reply_style, cut_off=reply.is_cut_off, reasoning=reply.reasoning
     )
     if verdict.answer is None and reply.finish_reason == "content_filter":
         return Verdict(problem="The server's content filter stopped the reply.")

@@ -46,7 +46,6 @@ def check(request: HttpRequest, name: str) -> HttpResponse:
 @require_POST
 def remove(request: HttpRequest, name: str) -> HttpResponse:
     model = registry.find(name)
-    with errors_as_messages(request):
-        registry.remove(model)
-        messages.success(request, f"Removed {model}.")
+    registry.remove(model)
+    messages.success(request, f"Removed {model}.")
     return redirect("models")

@@ -96,11 +96,11 @@ def test_a_verdict_in_the_reasoning_field_is_unparsed_with_a_hint():
     [
         *(
             (text, True)
-            for text in (" Yes.", "yes", "**Yes**", "Answer: Yes", "Yes it does", "True\nAs said")
+            for text in (" Yes.", "yes", "**Yes**", "Answer: Yes", "Yes I see it", "True\nAs said")
         ),
         *(
             (text, False)
-            for text in ("No, it is white.", "NO!", "<think>Yes?</think> No", '{"answer": false}')
+            for text in ("No, it is white.", "No it is not", "<think>Yes?</think> No", '{"answer": false}')
         ),
         *(
             (text, None)

@@ -63,3 +63,9 @@ def test_boxes_become_pixels_inside_the_image(scale, box, regions):
 def test_a_reply_without_a_verdict_says_why(reply, words):
     read = verifier.read(spec(), reply, size=(9, 9))
     assert read.answer is None and words in read.problem
+
+
+@pytest.mark.parametrize(("text", "answer"), [("Yes, let me count the", None), ("Hm.</think>No, the", False)])
+def test_a_thinking_model_that_is_cut_off_must_have_finished_thinking(text, answer):
+    thinker = spec(think=True, reply_style="yes-no")
+    assert verifier.read(thinker, Reply(text, finish_reason="length"), size=(9, 9)).answer is answer
