@@ -79,26 +79,37 @@ def _moments(tasks: Collection[Tally]) -> tuple[float, float, float]:
     return mean, variance, len(tasks) ** 2 / sum(task.size_squares / task.size**2 for task in tasks)
 
 
-def _wilson(mean: float, variance: float, n: float, lowest: float) -> Estimate:
-    """Wilson's interval for a mean between `lowest` and 1, with `variance` in place of p(1 - p)/n.
+def _effective_size(mean: float, variance: float, clusters: float) -> float:
+    """How many independent right-or-wrong answers would give a mean this precise.
 
-    Unlike mean ± 1.96 standard errors, it keeps a width when every cluster scores the same.
+    Z² imagined clusters, half all right and half all wrong, join the real ones. Without them, a few
+    clusters that happen to score alike would claim to be exact.
     """
-    middle, reach = (1 + lowest) / 2, (1 - lowest) / 2
-    centre = (n * mean + Z**2 * middle) / (n + Z**2)
-    half = Z * sqrt(n**2 * variance + (Z * reach) ** 2) / (n + Z**2)
-    return Estimate(mean, max(lowest, min(mean, centre - half)), min(1.0, max(mean, centre + half)))
+    padded = (clusters * mean + Z**2 / 2) / (clusters + Z**2)
+    saved = clusters * (mean * (1 - mean) - clusters * variance) / (clusters + Z**2)
+    return clusters / (1 - saved / (padded * (1 - padded)))
+
+
+def _wilson(mean: float, n: float) -> Estimate:
+    """Wilson's score interval, which keeps a width at 0 and 1 and never passes them."""
+    centre = (n * mean + Z**2 / 2) / (n + Z**2)
+    half = Z * sqrt(n * mean * (1 - mean) + Z**2 / 4) / (n + Z**2)
+    return Estimate(mean, max(0.0, min(mean, centre - half)), min(1.0, max(mean, centre + half)))
 
 
 def estimate(tasks: Collection[Tally]) -> Estimate:
     """The mean over tasks of a score between 0 and 1, and its 95% interval."""
-    return _wilson(*_moments(tasks), lowest=0.0)
+    mean, variance, clusters = _moments(tasks)
+    return _wilson(mean, _effective_size(mean, variance, clusters))
 
 
 def difference(tasks: Collection[Tally]) -> Difference:
-    """The paired test of two runs on the same samples, from tallies made by `Tally.minus`."""
-    mean, variance, n = _moments(tasks)
-    # The z at which `_wilson`'s interval just reaches 0 solves z⁴ + spread z² = (n mean)².
-    spread = n**2 * variance
-    z_squared = (sqrt(spread**2 + 4 * (n * mean) ** 2) - spread) / 2
-    return Difference(*_wilson(mean, variance, n, lowest=-1.0), p=erfc(sqrt(max(0, z_squared) / 2)))
+    """The paired test of two runs on the same samples, from tallies made by `Tally.minus`.
+
+    A difference lies between -1 and 1. Moved to between 0 and 1 it is a score like any other,
+    and the test asks whether that score is a half.
+    """
+    mean, variance, clusters = _moments(tasks)
+    n = _effective_size((mean + 1) / 2, variance / 4, clusters)
+    _, low, high = _wilson((mean + 1) / 2, n)
+    return Difference(mean, 2 * low - 1, 2 * high - 1, p=erfc(abs(mean) * sqrt(n / 2)))

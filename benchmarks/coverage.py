@@ -52,6 +52,7 @@ WORLDS = [
     World("ViVerBench's size, mostly says true", VIVERBENCH, 0.65, spread=0.2, biased=0.7),
     World("200 pairs in 4 tasks, halves alike", [20, 40, 60, 80], 0.7, spread=0.1, alike=0.8),
     World("200 pairs, 98% right", [200], 0.98, alike=0.5),
+    World("30 pairs, 90% right, independent halves", [30], 0.9),
     World("25 pairs in 7 tasks", [6, 5, 4, 4, 3, 2, 1], 0.6, spread=0.2, alike=0.5),
     World("5 pairs", [5], 0.8, alike=0.5),
 ]

@@ -9,6 +9,8 @@ from benchmark.metrics import Measurement, Metric
 from benchmark.models import Outcome, Release
 from benchmark.statistics import Tally
 
+NOTABLY_UNPARSED = 0.05  # from this share on, a score says much about a model's format
+
 
 def table(release: Release, *, metric: str = "", category: str = "", full: bool = False) -> Table:
     """The runs best first, then people and chance. `full` is for admins: it adds the hidden runs."""
@@ -19,11 +21,14 @@ def table(release: Release, *, metric: str = "", category: str = "", full: bool 
         shown = [task for task in shown if release.balance[task]["true"] and release.balance[task]["false"]]
     outcomes = Outcome.objects.filter(run__release=release, metric=measure.slug).order_by("run")
     outcomes = outcomes.select_related("run").defer("run__marks", "run__score")
+    unparsed = dict(release.runs.values_list("pk", "score__unparsed"))
     ranked, unranked = [], []
     for outcome in outcomes if full else outcomes.filter(run__published=True):
         if found := {task: value for task, value in outcome.measurements.items() if task in shown}:
             row = _row(outcome.run.name, "model", {task: value.tally for task, value in found.items()})
             row.run, row.notes = outcome.run_id, outcome.run.notes
+            if unparsed[outcome.run_id] >= NOTABLY_UNPARSED * release.size:
+                row.notes.append(f"{unparsed[outcome.run_id]:,} unparsed")
             if measure == metrics.MODEL_BASED:
                 row.notes.append(f"judge {outcome.run.judge}")
             if outcome.complete:

@@ -59,6 +59,12 @@ def test_twins_that_always_agree_count_as_one():
     assert score(pairs(outcomes))["ci95"] == pytest.approx(score(singles)["ci95"])
 
 
+def test_steady_scores_near_1_keep_room_above_them():
+    tally = Tally.of([10] * 30, [8, 9, 10, 10, 10] * 6)
+    found = statistics.estimate([tally])
+    assert found.high >= found.value + statistics.Z * tally.variance(0) ** 0.5
+
+
 def test_the_variance_matches_a_bootstrap_over_pairs():
     dice = random.Random(0)
     clusters = [(size, dice.choice([0, size, size, 1])) for size in dice.choices([1, 2], k=200)]
@@ -91,7 +97,7 @@ def test_pairing_finds_a_gain_that_overlapping_intervals_hide():
     shared = [(1, 1)] * 100 + [(0, 0)] * 85
     a, b = pairs(shared + [(1, 1)] * 15), pairs(shared + [(0, 0)] * 15)
     assert score(a)["ci95"][0] < score(b)["overall"] + 0.02
-    assert compare(a, b).p < 0.01
+    assert compare(a, b).p < 0.001
 
 
 def test_the_interval_covers_95_percent_where_ignoring_pairs_does_not():
