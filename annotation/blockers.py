@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from django.db.models import Case, Count, Exists, F, Max, OuterRef, Q, QuerySet, Value, When
+from django.db.models import Case, Count, F, Max, QuerySet, Value, When
 from django.db.models.expressions import Combinable
 
 from annotation import eligibility, queues, stages
@@ -94,13 +94,11 @@ def _stuck(dataset: Dataset, stage: str, group: str | None, team: list[Member]) 
     waiting: QuerySet[Sample] = dataset.samples.filter(stage=stage, seats__gt=0)
     if group:
         waiting = waiting.filter(group=group)
-    skips = Assignment.objects.filter(sample=OuterRef("pk"), round=OuterRef("round"), member__in=team)
-    short = waiting.annotate(short=F("seats") - _eligible(dataset, stage, team)).filter(short__gt=0)
-    found = short.aggregate(
-        samples=Count("pk"),
-        missing=Max("short"),
-        skipped=Count("pk", filter=Q(Exists(skips.filter(state=Assignment.State.SKIPPED)))),
+    skips = Assignment.objects.filter(
+        round=F("sample__round"), member__in=team, state=Assignment.State.SKIPPED
     )
+    short = waiting.annotate(short=F("seats") - _eligible(dataset, stage, team)).filter(short__gt=0)
+    found = short.aggregate(samples=Count("pk"), missing=Max("short"))
     if not (samples := found["samples"]):
         return None
     remedy = f"{_add(found['missing'], stage, group)}."
@@ -110,7 +108,7 @@ def _stuck(dataset: Dataset, stage: str, group: str | None, team: list[Member]) 
         these, their = ("it", "its") if samples == 1 else ("them", "their")
         people = f"{QUEUE_ROLES[stage]}s{f' of group {group}' if group else ''}"
         cause = f"the remaining {people} {BARRED[stage].format(these=these, their=their)} or skipped {these}"
-    if found["skipped"]:
+    if short.filter(pk__in=skips.values("sample")).exists():
         remedy += " Or ask people to take back their skips, on their queue's page."
     why = f"{counted(samples, 'sample')} cannot finish {stage}: {cause}."
     return Blocker(stage, group, samples, found["missing"], why, remedy)

@@ -14,6 +14,11 @@ CHECKS = {
     "explanation_sound": "The explanation is sound",
     "hard_enough": "It is hard enough",
 }
+FAILURES = {
+    "answer_right": "The answer is wrong.",
+    "explanation_sound": "The explanation is not sound.",
+    "hard_enough": "It is too easy.",
+}
 
 
 class Changes(Body):

@@ -7,7 +7,7 @@ from datetime import datetime
 from difflib import SequenceMatcher
 from typing import Any, Literal
 
-from annotation.decisions import CHECKS
+from annotation.decisions import FAILURES
 from annotation.models import Assignment, Revision, Sample, Stage
 from viver.models import User
 
@@ -44,6 +44,11 @@ def word_diff(old: str, new: str) -> list[Piece]:
         pieces += [("same", was[i:j])] if step == "equal" else [("removed", was[i:j]), ("added", now[k:m])]
     pieces.append(("same", before[len(before) - tail :]))
     return [(kind, "".join(words)) for kind, words in pieces if words]
+
+
+def contrast(words: str, other: str) -> list[Piece]:
+    """`words` in pieces, with those that `other` lacks as "added"."""
+    return [piece for piece in word_diff(other, words) if piece[0] != "removed"]
 
 
 @dataclass(frozen=True)
@@ -84,9 +89,7 @@ def _revision_event(before: Revision | None, revision: Revision) -> Event:
 
 def remark(decided: Assignment) -> str:
     """A reviewer's or rechecker's comment, after the checks that the sample failed."""
-    return " ".join(
-        [*(f"Failed: “{CHECKS[check]}”." for check in decided.failed_checks), decided.comment]
-    ).strip()
+    return " ".join([*(FAILURES[check] for check in decided.failed_checks), decided.comment]).strip()
 
 
 def _decision_event(decided: Assignment, sample: Sample, *, name_voters: bool) -> Event:

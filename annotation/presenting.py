@@ -69,7 +69,7 @@ def assignment(held: Assignment) -> dict[str, Any]:
 def _twin(held: Assignment) -> dict[str, Any] | None:
     if (twin := held.sample.twin) is None:
         return None
-    difference = history.word_diff(held.revision.prompt, twin.revision.prompt)
+    difference = history.contrast(twin.revision.prompt, held.revision.prompt)
     return {**content(twin.revision), "stage": twin.stage, "prompt_diff": difference}
 
 

@@ -93,7 +93,7 @@ def main() -> None:
         same = True
         if not given.steady_only:
             with model(home, "shaken", given, FAILING) as url:
-                process = home.start("evaluate", "v1", "--model", "shaken")
+                process = home.start("evaluate", "v1", "--model", "shaken", TQDM_DISABLE="1")
                 while stats(url)["calls"] < given.samples / 2 and process.poll() is None:
                     time.sleep(0.05)
                 process.kill()

@@ -30,7 +30,7 @@ class Child:
     def start(self) -> None:
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "viver.child", *self.arguments],
-            stdin=subprocess.PIPE, stdout=sys.stderr, pass_fds=self.keep, start_new_session=True,
+            stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, pass_fds=self.keep, start_new_session=True,
         )  # fmt: skip
 
     def revive(self) -> None:

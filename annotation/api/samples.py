@@ -1,11 +1,12 @@
 from dataclasses import fields
+from typing import Annotated
 from uuid import UUID
 
 from django.core.paginator import Paginator
 from django.http import FileResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
-from pydantic import Field
+from pydantic import Field, Strict
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -58,7 +59,7 @@ class Sending(Body):
     """Either `samples`, by id, or the `filters` of the list (`{}` for all)."""
 
     stage: str
-    samples: list[UUID] | None = Field(default=None, strict=False)
+    samples: list[Annotated[UUID, Strict(False)]] | None = None
     filters: dict[str, str] | None = None
     comment: str = ""
 

@@ -55,7 +55,7 @@ def sample(request: HttpRequest, slug: str, sample_id: UUID) -> HttpResponse:
     twin = shown.twin
     return dataset_page(
         request, entered, "sample", sample=shown, twin=twin, content=presenting.content(shown.revision),
-        twin_diff=twin and history.word_diff(shown.revision.prompt, twin.revision.prompt),
+        twin_diff=twin and history.contrast(twin.revision.prompt, shown.revision.prompt),
         events=history.events(shown, name_voters=entered.is_admin), may_edit=entered.may_edit(shown),
     )  # fmt: skip
 

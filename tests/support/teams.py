@@ -3,6 +3,7 @@
 from annotation import answers, datasets, intake, members, queues
 from annotation.content import Content, Record
 from annotation.models import Member
+from tests.support.people import client_for
 from tests.support.pictures import stored
 from viver import accounts
 
@@ -61,3 +62,28 @@ def rightly(assignment):
 
 def wrongly(assignment):
     return {"answer": not assignment.revision.answer}
+
+
+class Worker:
+    """A member at one queue, through the API."""
+
+    def __init__(self, member, stage):
+        self.client = client_for(member.user)
+        self.queue = f"/api/v1/datasets/{member.dataset.slug}/queues/{stage}"
+
+    def next(self, query=""):
+        reply = self.client.post(f"{self.queue}/next{query}")
+        assert reply.status_code in (200, 204), reply.content
+        return reply.json() if reply.status_code == 200 else None
+
+    def post(self, assignment, action, body=None):
+        return self.client.post(f"/api/v1/assignments/{assignment['id']}/{action}", body)
+
+    def submit(self, assignment, **body):
+        return self.post(assignment, "submit", body)
+
+    def standing(self):
+        return self.client.get(self.queue).json()
+
+
+APPROVE = {"decision": "approve"}

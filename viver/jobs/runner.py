@@ -11,7 +11,7 @@ from collections.abc import Callable
 from datetime import timedelta
 from typing import Any, NamedTuple
 
-from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db import InterfaceError, OperationalError, connection, connections, transaction
 from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 
@@ -121,7 +121,7 @@ class Runner:
         except Exception as error:
             self.outcomes.put([(row, error) for row in rows])
         finally:
-            connection.close()
+            connections.close_all()  # only those that this thread opened
 
     def _wait(self) -> list[tuple[Held, Any]]:
         finished: list[tuple[Held, Any]] = []

@@ -4,10 +4,12 @@ import logging
 import os
 import socket
 import threading
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from celery import signals
+from celery.exceptions import SecurityWarning
 from django.db import Error, connection
 from django.db.models.functions import Now
 
@@ -82,7 +84,7 @@ def serve(queues: Sequence[str]) -> None:
     signals.worker_shutting_down.connect(lambda **_: _stopping.set(), weak=False)
     threading.Thread(target=_sweep, args=[name, queues], daemon=True).start()
     threads = sum(SLOTS[queue] for queue in queues) + INTERACTIVE_THREADS
-    os.environ.setdefault("C_FORCE_ROOT", "1")  # Celery's worry is pickle, and messages are JSON
+    warnings.simplefilter("ignore", SecurityWarning)  # as root, Celery's worry is pickle; messages are JSON
     options = ["--pool=threads", f"--concurrency={threads}", f"--queues={','.join(queues)}"]
     quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     app.worker_main(["--quiet", "worker", f"--hostname={name}", *options, *quiet])

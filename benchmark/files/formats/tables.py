@@ -79,7 +79,8 @@ def read(file: IO[bytes], name: str) -> Iterator[Row | Problem]:
         if "".join(cells[width - (len(cells) > len(headings)) :]).strip():
             cause = f"the row has {len(cells):,} cells, and the header names {width:,}."
             yield Problem(where, f"{cause} Put quotes around text that holds a {shown(separator)}.")
-        elif cells == headings or not "".join(cells).strip():  # files joined end to end repeat the header
+        # Files joined end to end repeat the header, and a table copied from a chat ends in a code fence.
+        elif cells == headings or "".join(cells).strip() in ("", "```"):
             yield Row(where, {})
         else:
             yield Row(where, {n: unguarded(cell) for n, cell in zip(names, cells, strict=False) if n})

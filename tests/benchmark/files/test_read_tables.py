@@ -34,6 +34,7 @@ HABITS = {
     "header case": HEADER.title().replace(",", " ,").replace("Images", "Image Path") + FIRST + SECOND,
     "empty rows": f"{HEADER}\n{FIRST},,,,,,,\n   \n{SECOND},,,,,,,\n\n",
     "title rows": 'Cups, "second" try\nAnswer key;;\n\n' + CSV,
+    "a code fence": f"```csv\n{CSV}```\n",
     "joined files": HEADER + FIRST + HEADER + SECOND,
     "trailing separators": CSV.replace("\n", ",\n"),
     "short rows": CSV.replace("true,,", "true"),

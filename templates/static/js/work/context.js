@@ -3,7 +3,6 @@
 import { byId, make } from "../dom.js";
 
 const badge = (kind, words = kind) => make("span", { className: `badge ${kind}` }, String(words));
-const TAGS = { added: "ins", removed: "del" };
 
 function showTwin({ twin, image_ids: images }) {
   byId("twin").hidden = !twin;
@@ -11,7 +10,7 @@ function showTwin({ twin, image_ids: images }) {
   const sameImages = String(twin.image_ids) === String(images);
   byId("twin-answer").replaceChildren(badge(twin.answer));
   byId("twin-stage").replaceChildren(badge(twin.stage));
-  byId("twin-prompt").replaceChildren(...twin.prompt_diff.map(([kind, words]) => (TAGS[kind] ? make(TAGS[kind], {}, words) : words)));
+  byId("twin-prompt").replaceChildren(...twin.prompt_diff.map(([kind, words]) => (kind === "added" ? make("mark", {}, words) : words)));
   byId("twin-note").textContent = `${twin.explanation} ${sameImages ? "Same image." : "Another image."}`.trim();
   Object.assign(byId("flip"), { hidden: sameImages, disabled: sameImages, ariaPressed: false });
 }

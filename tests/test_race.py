@@ -1,0 +1,68 @@
+"""Twenty clients against `viver serve`, using nothing but the public commands and routes."""
+
+import csv
+import json
+import random
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+
+from tests.support.pictures import png
+
+PAIRS = 200
+
+
+def write_pairs(folder):
+    (folder / "a.png").write_bytes(png())
+    rows = [
+        {
+            "id": f"{pair}-{answer}", "pair": str(pair), "task": "object", "prompt": f"{pair}-{answer}",
+            "images": ["a.png"], "answer": answer, "explanation": "Because.",
+        }
+        for pair in range(PAIRS)
+        for answer in (True, False)
+    ]  # fmt: skip
+    (folder / "pairs.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    return folder / "pairs.jsonl"
+
+
+def evaluate(site, user):
+    """Vote until the queue is empty, now and then sending a vote twice. Gives the prompts seen."""
+    dice, seen = random.Random(user["name"]), set()
+    headers = {"Authorization": f"Bearer {user['token']}"}
+    with httpx.Client(base_url=f"{site}/api/v1", headers=headers, timeout=120, trust_env=False) as client:
+        ahead = {"ahead": dice.randrange(3)}
+        while (reply := client.post("/datasets/race/queues/evaluation/next").raise_for_status()).content:
+            held = reply.json()
+            while held:
+                seen |= {each["prompt"] for each in [held, *held.get("ahead", [])]}
+                url, vote = f"/assignments/{held['id']}/submit", {"answer": dice.random() < 0.5}
+                for _ in range(1 + (dice.random() < 0.05)):
+                    held = client.post(url, json=vote, params=ahead).raise_for_status().json()["next"]
+    return seen
+
+
+def test_twenty_clients_leave_five_votes_from_one_group_on_every_sample(home, tmp_path):
+    _, served = home.serve()
+    names = [f"voter{n}" for n in range(20)]
+    users = home.run("user", "add", *names)["users"]
+    home.run("dataset", "create", "race")
+    home.run("dataset", "join", "race", *names, "--role", "evaluator")
+    home.run("import", write_pairs(tmp_path), "--dataset", "race", "--stage", "evaluation")
+
+    with ThreadPoolExecutor(20) as pool:  # any status but 2xx raises
+        seen = list(pool.map(lambda user: evaluate(served["url"], user), users))
+
+    for prompts in seen:
+        assert set(Counter(prompt.split("-")[0] for prompt in prompts).values()) == {1}, "saw both halves"
+    status = home.run("dataset", "status", "race")
+    assert (status["votes"], status["stages"]["evaluation"]) == (PAIRS * 2 * 5, 0)
+    home.run("export", tmp_path / "votes.csv", "--votes", "race")
+    votes = defaultdict(list)
+    for row in csv.DictReader((tmp_path / "votes.csv").read_text("utf-8-sig").splitlines()):
+        votes[row["sample"]].append(row)
+    groups = {sample: {vote["group"] for vote in cast} for sample, cast in votes.items()}
+    assert {(len(cast), len({vote["user"] for vote in cast})) for cast in votes.values()} == {(5, 5)}
+    for pair in range(PAIRS):
+        assert sorted([*groups[f"{pair}-True"], *groups[f"{pair}-False"]]) == ["A", "B"]
