@@ -7,12 +7,11 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotation import datasets, eligibility, exposure
-from annotation.models import Dataset, Involvement, Member, Revision, Role, Sample, Stage
+from annotation.models import FINISHED, Dataset, Involvement, Member, Revision, Role, Sample, Stage
 from viver.errors import NotAllowed, NotFound
 from viver.models import User
 
 OVERSEEING = {Role.REVIEWER, Role.RECHECKER, Role.AUDITOR}
-FINISHED = (Stage.ACCEPTED, Stage.REMOVED)
 
 
 @dataclass(frozen=True)
@@ -98,6 +97,14 @@ class Access:
     def may_edit(self, sample: Sample) -> bool:
         editable = self.dataset.samples.filter(self.own(), stage__in=[Stage.DRAFT, Stage.REVIEW])
         return self.is_admin or (self.may_author and editable.filter(pk=sample.pk).exists())
+
+    def may_harden(self, sample: Sample) -> bool:
+        """A pair's reviewer may change either half, for as long as one of them has not been approved."""
+        if self.member is None or Role.REVIEWER not in self.roles or sample.stage in FINISHED:
+            return False
+        halves = Sample.objects.filter(pair=sample.pair_id)
+        given = self.member.assignments.filter(stage=Stage.REVIEW, sample__in=halves)
+        return given.exists() and halves.filter(stage__in=[Stage.DRAFT, Stage.REVIEW]).exists()
 
     def sample_to_edit(self, name: str | UUID) -> Sample:
         sample = self.sample(name)

@@ -4,6 +4,7 @@ import random
 import uuid
 
 from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import GinIndex
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
@@ -31,6 +32,15 @@ class Role(models.TextChoices):
     AUDITOR = "auditor"
 
 
+class Use(models.TextChoices):
+    """What a finished sample does for quality control. See `annotation.references`."""
+
+    GOLD = "gold"
+    EXAMPLE = "example"
+
+
+FINISHED = (Stage.ACCEPTED, Stage.REMOVED)
+GOLD = "gold"  # an assignment's stage, in the evaluation queue; its answer is never a vote
 GROUPS = ("A", "B")
 QUEUE_ROLES: dict[str, str] = {
     "review": Role.REVIEWER,
@@ -51,6 +61,7 @@ class Dataset(models.Model):
     reviewer_rechecks = models.BooleanField()
     lease_minutes = models.PositiveSmallIntegerField(default=5)
     repeat_wait_minutes = models.PositiveIntegerField(default=60)
+    gold_percent = models.PositiveSmallIntegerField(default=10)
     guidelines = models.JSONField(default=dict, help_text='Text by task, or under "all".')
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -122,6 +133,7 @@ class Sample(models.Model):
     revision = models.OneToOneField("Revision", models.PROTECT, related_name="+")
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     imported_digest = models.CharField(max_length=64, blank=True)
+    use = models.CharField(max_length=10, choices=Use, blank=True, default="")
 
     stage = models.CharField(max_length=10, choices=Stage)
     round = models.PositiveIntegerField(default=1, help_text="Goes up at every move.")
@@ -166,6 +178,7 @@ class Sample(models.Model):
                 condition=Q(stage="evaluation", position__isnull=True),
             ),
             models.Index("dataset", name="sample_revoting", condition=Q(stage="evaluation", revoting=True)),
+            models.Index("dataset", "use", name="sample_in_use", condition=~Q(use="")),
         ]
 
     def get_absolute_url(self) -> str:
@@ -185,6 +198,7 @@ class Revision(models.Model):
     number = models.PositiveIntegerField()
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     note = models.TextField(blank=True)
+    provenance = models.JSONField(default=list, help_text="See `annotation.provenance`.")
     created_at = models.DateTimeField(default=timezone.now)
 
     task = models.CharField(max_length=30)
@@ -201,6 +215,7 @@ class Revision(models.Model):
             models.UniqueConstraint("sample", "number", name="revision_number_once"),
             models.CheckConstraint(condition=Q(answer=True) | ~Q(explanation=""), name="false_is_explained"),
         ]
+        indexes = [GinIndex(fields=["images"], name="revision_by_image")]
 
     @property
     def content(self) -> Content:
@@ -276,6 +291,27 @@ class Assignment(models.Model):
             models.Index("member", "stage", "state", "decided_at", name="assignment_by_member"),
             models.Index("expires_at", name="assignment_leased", condition=Q(state="leased")),
         ]
+
+    @property
+    def queue(self) -> str:
+        return Stage.EVALUATION if self.stage == GOLD else self.stage
+
+
+def in_queue(queue: str) -> Q:
+    """The assignments that a queue hands out."""
+    return Q(stage__in=[queue, GOLD]) if queue == Stage.EVALUATION else Q(stage=queue)
+
+
+class Comment(models.Model):
+    """A remark on a sample. One with no `thread` opens a thread, and the others reply to it."""
+
+    sample = models.ForeignKey(Sample, models.PROTECT, related_name="comments")
+    revision = models.ForeignKey(Revision, models.PROTECT, related_name="+", db_index=False)
+    thread = models.ForeignKey("self", models.PROTECT, null=True, related_name="replies")
+    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    text = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+    resolved = models.BooleanField(default=False)
 
 
 class Move(models.Model):

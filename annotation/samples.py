@@ -10,8 +10,10 @@ from django.db import transaction
 from django.db.models import Max, QuerySet
 
 from annotation import exposure, stages
+from annotation import provenance as origins
 from annotation.content import Content
 from annotation.models import Assignment, Dataset, Involvement, Pair, Revision, Sample, Stage
+from annotation.provenance import Steps
 from viver import text
 from viver.errors import Conflict, ViverError
 from viver.models import Image, User
@@ -26,14 +28,17 @@ def _require_images(content: Content) -> None:
         raise ViverError("An image is not in the store. Upload it first, and give the id from that reply.")
 
 
-def new_sample(pair: Pair, half: int, content: Content, *, key: str, stage: str, by: User | None) -> Sample:
+def new_sample(
+    pair: Pair, half: int, content: Content, *, key: str, stage: str, by: User | None, provenance: Steps = ()
+) -> Sample:
     """A sample and its first revision, for `save_new`."""
     dataset = pair.dataset
     if stage == Stage.EVALUATION and not dataset.votes:
         stage = Stage.ACCEPTED
     sample = Sample(dataset=dataset, pair=pair, half=half, key=key, author=by, stage=stage)
     sample.seats = stages.quota(dataset, stage)
-    sample.revision = Revision(sample=sample, number=1, author=by, **asdict(content))
+    steps = origins.checked(provenance)
+    sample.revision = Revision(sample=sample, number=1, author=by, provenance=steps, **asdict(content))
     return sample
 
 
@@ -54,8 +59,12 @@ def author(
     by: User | None,
     draft: bool = False,
     key: str | None = None,
+    provenance: Sequence[Steps] = ((), ()),
 ) -> list[Sample]:
-    """Add a pair, or one unpaired sample. The same `key` and contents again add nothing."""
+    """Add a pair, or one unpaired sample. The same `key` and contents again add nothing.
+
+    `provenance` has the steps that made each of the `contents`.
+    """
     if sorted(content.answer for content in contents) not in ([False], [True], [False, True]):
         raise ViverError("Give one sample, or a pair of one true and one false sample.")
     if len({(content.question, *content.images) for content in contents}) < len(contents):
@@ -73,7 +82,8 @@ def author(
     pair = Pair(dataset=dataset, key=key if len(contents) == 2 else None)
     stage = Stage.DRAFT if draft else Stage.REVIEW
     new = [
-        new_sample(pair, n, content, key=keys[n], stage=stage, by=by) for n, content in enumerate(contents)
+        new_sample(pair, n, content, key=keys[n], stage=stage, by=by, provenance=provenance[n])
+        for n, content in enumerate(contents)
     ]
     save_new([pair], new, by=by)
     return new
@@ -91,13 +101,16 @@ def changed_content(sample: Sample, changes: dict[str, Any]) -> Content:
     return content
 
 
-def add_revision(sample: Sample, content: Content, *, by: User | None, note: str = "") -> None:
+def add_revision(
+    sample: Sample, content: Content, *, by: User | None, note: str = "", provenance: Steps = ()
+) -> None:
     """Give a locked sample new content. The caller then moves it, which saves it."""
     _require_images(content)
     number = sample.revisions.aggregate(last=Max("number"))["last"] + 1
     note = text.checked(note.strip(), "The note", limit=MAX_NOTE)
+    steps = origins.checked(provenance)
     sample.revision = Revision.objects.create(
-        sample=sample, number=number, author=by, note=note, **asdict(content)
+        sample=sample, number=number, author=by, note=note, provenance=steps, **asdict(content)
     )
 
 
@@ -112,6 +125,13 @@ def become_author(user: User | None, pair_id: UUID, dataset: Dataset) -> None:
     Involvement.objects.filter(user=user, pair=pair_id, reviewed=False, rechecked=False).update(authored=True)
 
 
+def _lock_as_seen(seen: Sample, base: int | None) -> Sample:
+    sample = stages.lock(seen)
+    if sample.stage != seen.stage or base not in (None, sample.revision.number):
+        raise Conflict("Someone changed this sample while you were editing. Reload it and edit again.")
+    return sample
+
+
 @transaction.atomic
 def edit(
     sample: Sample,
@@ -121,24 +141,40 @@ def edit(
     base: int | None,
     note: str = "",
     draft: bool = False,
+    provenance: Steps = (),
 ) -> Sample:
     """Make a new revision and send it to review. With no changes, move a draft to review or back.
 
     `base` is the number of the revision that the editor saw, so that no edit is lost unseen.
     """
-    seen_at = sample.stage
-    sample = stages.lock(sample)
-    if sample.stage != seen_at or base not in (None, sample.revision.number):
-        raise Conflict("Someone changed this sample while you were editing. Reload it and edit again.")
+    sample = _lock_as_seen(sample, base)
     stage = Stage.DRAFT if draft else Stage.REVIEW
     content = sample.revision.content.changed(**changes)
     if content != sample.revision.content:
         become_author(by, sample.pair_id, sample.dataset)
-        add_revision(sample, content, by=by, note=note)
+        add_revision(sample, content, by=by, note=note, provenance=provenance)
         sample.author = sample.author or by
     elif {sample.stage, stage} != {Stage.DRAFT, Stage.REVIEW}:
         raise ViverError("Nothing was changed.")
     stages.move(sample, stage)
+    return sample
+
+
+@transaction.atomic
+def harden(
+    sample: Sample,
+    changes: dict[str, Any],
+    *,
+    by: User,
+    base: int | None,
+    note: str = "",
+    provenance: Steps = (),
+) -> Sample:
+    """A reviewer's edit. It is their part in the pair, and someone else reviews the new revision."""
+    sample = _lock_as_seen(sample, base)
+    exposure.note(by.pk, [sample.pair_id], reviewed=True)
+    add_revision(sample, changed_content(sample, changes), by=by, note=note, provenance=provenance)
+    stages.move(sample, Stage.REVIEW)
     return sample
 
 

@@ -8,10 +8,11 @@ from django.core.files.storage import default_storage
 from django.http import FileResponse
 from PIL import Image as Picture
 
-from viver import pixels
+from viver import likeness, pixels
 from viver.models import Image
 
 THUMBNAIL_SIZE = (400, 400)
+MOST_COMPARED = 2_000
 
 
 def store(data: bytes) -> Image:
@@ -21,6 +22,7 @@ def store(data: bytes) -> Image:
 
 def store_picture(picture: Picture.Image) -> Image:
     image = Image(digest=pixels.digest(picture), width=picture.width, height=picture.height)
+    image.fingerprint = likeness.fingerprint(picture)
     write(image.digest, picture)
     register([image])
     return image
@@ -34,6 +36,14 @@ def write(digest: str, picture: Picture.Image) -> None:
 
 def register(written: Iterable[Image]) -> None:
     Image.objects.bulk_create(written, ignore_conflicts=True)
+
+
+def alike(digest: str) -> set[str]:
+    """The stored images that look like this one, itself included."""
+    own = Image.objects.filter(pk=digest).values_list("fingerprint", flat=True).first() or []
+    near = Image.objects.filter(fingerprint__overlap=likeness.probes(own))
+    found = near.values_list("digest", "fingerprint")[:MOST_COMPARED]
+    return {digest, *(name for name, other in found if likeness.distance(own, other) <= likeness.NEAR)}
 
 
 def read(digest: str) -> bytes:

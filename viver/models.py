@@ -1,4 +1,6 @@
 from django.contrib.auth.models import AbstractUser
+from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import GinIndex
 from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Lower, Now
@@ -35,6 +37,10 @@ class Image(models.Model):
     digest = models.CharField(max_length=64, primary_key=True)
     width = models.PositiveIntegerField()
     height = models.PositiveIntegerField()
+    fingerprint = ArrayField(models.IntegerField(), default=list, help_text="See `viver.likeness`.")
+
+    class Meta:
+        indexes = [GinIndex(fields=["fingerprint"], name="image_by_look")]
 
 
 class Job(models.Model):

@@ -20,6 +20,7 @@ class Picture(NamedTuple):
     width: int  # upright, as is the height
     height: int
     orientation: int  # the file's EXIF tag; 1 is upright
+    fingerprint: Sequence[int] = ()
 
     def holds(self, box: Box) -> bool:
         return 0 <= box[0] < box[2] <= self.width + SLACK and 0 <= box[1] < box[3] <= self.height + SLACK

@@ -63,7 +63,10 @@ def prepare(
     rows = Spool(followed())
     if not reader.failed:
         for chunk in intake.chunks(reader.pictures()):
-            images.register(Image(digest=p.digest, width=p.width, height=p.height) for p in sorted(chunk))
+            images.register(
+                Image(digest=p.digest, width=p.width, height=p.height, fingerprint=p.fingerprint)
+                for p in sorted(chunk)
+            )
     return Prepared(rows, [text.cleaned(column[:100]) for column in reader.drafter.ignored])
 
 

@@ -16,7 +16,7 @@ from benchmark.files.drafts import Drafter
 from benchmark.files.frames import Picture
 from benchmark.files.rows import Row, shown
 from benchmark.files.sources import Source
-from viver import pixels, text
+from viver import likeness, pixels, text
 from viver.errors import ViverError
 
 THREADS = min(os.cpu_count() or 1, 8) + 1  # one more, as a thread also waits for the disk
@@ -101,7 +101,7 @@ class Reader:
         digest = pixels.digest(picture)
         if not self.failed:  # after a bad row, images are only checked
             self.keep(digest, picture)
-        return Picture(digest, picture.width, picture.height, orientation)
+        return Picture(digest, picture.width, picture.height, orientation, likeness.fingerprint(picture))
 
     def _finish(self, row: _Waiting | Problem) -> Record | Problem:
         outcome = row if isinstance(row, Problem) else self._complete(row)
