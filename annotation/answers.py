@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from operator import attrgetter
 from uuid import UUID
 
 from django.db import transaction
@@ -9,7 +10,7 @@ from django.utils import timezone
 
 from annotation import decisions, eligibility, exposure, queues, samples, stages
 from annotation.decisions import Decision, Recheck, Review, Vote
-from annotation.models import Assignment, Member, Sample, Stage
+from annotation.models import GOLD, Assignment, Member, Sample, Stage, stages_of
 from viver.errors import Conflict, NotAllowed, NotFound
 from viver.models import User
 
@@ -35,7 +36,7 @@ def find(user: User, assignment_id: UUID) -> Assignment:
         raise NotFound("You have no such assignment.")
     if not assignment.member.roles:
         raise NotAllowed("You are no longer a member of this dataset.")
-    queues.require_role(assignment.member, assignment.stage)
+    queues.require_role(assignment.member, assignment.queue)
     return assignment
 
 
@@ -51,7 +52,8 @@ def _lock(assignment: Assignment) -> Sample:
 
 def _require_seat(assignment: Assignment, sample: Sample) -> None:
     """Refuse unless the assignment holds a seat, or can take a free one on the revision it showed."""
-    if assignment.round != sample.round or (assignment.state != State.LEASED and not sample.seats):
+    seated = assignment.state == State.LEASED or sample.seats or assignment.stage == GOLD
+    if assignment.round != sample.round or not seated:
         raise Conflict("This sample changed, or went to someone else, after it was given to you.")
     if not eligibility.may_decide(assignment.member, sample, assignment.stage):
         raise Conflict("You have had another part in this pair since it was given to you.")
@@ -60,7 +62,7 @@ def _require_seat(assignment: Assignment, sample: Sample) -> None:
 @transaction.atomic
 def submit(assignment: Assignment, body: object, *, simulated: bool = False) -> None:
     """Record a decision and move the sample on. The same decision again changes nothing."""
-    decision = decisions.read(assignment.stage, body)
+    decision = decisions.read(assignment.queue, body)
     digest = hashlib.sha256(json.dumps(decision.model_dump(), sort_keys=True).encode()).hexdigest()
     sample = _lock(assignment)
     if assignment.state in (State.DONE, State.VOID):
@@ -113,7 +115,10 @@ def skip(assignment: Assignment) -> None:
 
 
 def last_decided(member: Member, stage: str) -> Assignment | None:
-    return member.assignments.filter(stage=stage, state=State.DONE).order_by("-decided_at").first()
+    # Each stage by itself, so that the index gives the latest without reading the rest.
+    done = member.assignments.filter(state=State.DONE).order_by("-decided_at")
+    latest = [found for each in stages_of(stage) for found in done.filter(stage=each)[:1]]
+    return max(latest, key=attrgetter("decided_at"), default=None)
 
 
 @transaction.atomic
@@ -134,14 +139,14 @@ def undo(assignment: Assignment) -> None:
 
 def _take_back(assignment: Assignment, sample: Sample) -> None:
     member = assignment.member
-    if assignment != last_decided(member, assignment.stage) or assignment.decided_at is None:
+    if assignment != last_decided(member, assignment.queue) or assignment.decided_at is None:
         raise Conflict("Only your last decision can be undone.")
     moved = assignment.round != sample.round
     saw_figures = member.votes_final_at and member.votes_final_at > assignment.decided_at
     # One message for every cause: which one it is could tell a voter how the vote went.
     if (
         (moved and not (sample.reopenable and assignment.round == sample.round - 1))
-        or (assignment.stage == Stage.EVALUATION and saw_figures)
+        or (assignment.queue == Stage.EVALUATION and saw_figures)
         or not eligibility.may_decide(member, sample, assignment.stage)
     ):
         raise Conflict("This decision can no longer be undone: something now rests on it.")

@@ -7,8 +7,8 @@ from uuid import UUID
 from django.db.models import F, Q, QuerySet
 from django.http import QueryDict
 
-from annotation import tasks
-from annotation.models import Sample, Stage
+from annotation import tasks, threads
+from annotation.models import Sample, Stage, Use
 from viver import text
 from viver.errors import ViverError
 
@@ -19,6 +19,7 @@ ATTENTION = {
     "skipped": Q(skips__gte=OFTEN),
     "missed": Q(misses__gte=F("dataset__recheck_misses")),
 }
+ONLY = {"gold": Q(use=Use.GOLD), "examples": Q(use=Use.EXAMPLE), "discussed": threads.HAS_OPEN}
 ORDERS = {"flagged": "-flags", "skipped": "-skips", "missed": "-misses"}
 
 
@@ -30,6 +31,7 @@ class Filters:
     answer: str = ""
     author: str = ""
     often: str = ""
+    only: str = ""
 
     @classmethod
     def read(cls, query: Mapping[str, object]) -> "Filters":
@@ -39,6 +41,7 @@ class Filters:
             ("stage", Stage.values),
             ("answer", ["true", "false"]),
             ("often", [*ATTENTION]),
+            ("only", [*ONLY]),
         ):
             if given[name] and given[name] not in choices:
                 raise ViverError(f"{name} must be one of: {', '.join(choices)}.")
@@ -68,6 +71,8 @@ class Filters:
             samples = samples.filter(revision__answer=self.answer == "true")
         if self.author:
             samples = samples.filter(author__username__iexact=self.author)
+        if self.only:
+            samples = samples.filter(ONLY[self.only])
         order = ["-pair__created_at", "pair", "half"]
         if self.often:
             return samples.filter(ATTENTION[self.often]).order_by(ORDERS[self.often], *order)

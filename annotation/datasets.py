@@ -33,6 +33,7 @@ class Settings(Body):
     reviewer_rechecks: bool | None = None
     lease_minutes: int | None = Field(default=None, ge=1, le=240)
     repeat_wait_minutes: int | None = Field(default=None, ge=0, le=525_600)
+    gold_percent: int | None = Field(default=None, ge=0, le=50)
     guidelines: dict[str, str] | None = None
 
 

@@ -8,7 +8,7 @@ from collections.abc import Collection
 from django.db.models import Exists, Func, IntegerField, OuterRef, Q, QuerySet, Subquery
 from django.db.models.lookups import GreaterThanOrEqual
 
-from annotation.models import QUEUE_ROLES, Assignment, Dataset, Involvement, Member, Role, Sample, Stage
+from annotation.models import GOLD, QUEUE_ROLES, Assignment, Dataset, Involvement, Member, Role, Sample, Stage
 
 State = Assignment.State
 
@@ -55,6 +55,11 @@ def had_turn(stage: str, *, repeats: bool, holding: bool = True) -> Q:
     return _has_assignment(Q(sample=_of_sample("pk")) & turn)
 
 
+def has_met() -> Q:
+    """They hold the sample, or have answered or skipped it, at any time."""
+    return _has_assignment(Q(sample=_of_sample("pk")) & ~Q(state=State.LAPSED))
+
+
 def involved(users: Collection[int], condition: Q) -> QuerySet[Involvement]:
     return Involvement.objects.filter(condition, pair=OuterRef("pair"), user__in=users)
 
@@ -98,10 +103,11 @@ def waiting(member: Member, stage: str, *, repeats: bool = False) -> QuerySet[Sa
 
 def may_decide(member: Member, sample: Sample, stage: str) -> bool:
     """Whether someone who was given this sample is still a fit person to decide it."""
-    bars = wrong_person(member.dataset, stage)
+    queue = Stage.EVALUATION if stage == GOLD else stage
+    bars = wrong_person(member.dataset, queue)
     if stage == Stage.EVALUATION:
         if member.group != sample.group:
             return False
         bars |= _has_assignment(Q(sample=sample.pk, state=State.VOID))
     barred = Sample.objects.filter(Exists(involved([member.user_id], bars)), pk=sample.pk)
-    return QUEUE_ROLES[stage] in member.roles and not barred.exists()
+    return QUEUE_ROLES[queue] in member.roles and not barred.exists()

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation import stages
-from annotation.models import Assignment, Involvement, Sample, Stage
+from annotation.models import Assignment, Involvement, Sample, Stage, stages_of
 from viver.models import User
 
 
@@ -33,7 +33,8 @@ def show(user: User | None, pair_ids: Iterable[UUID]) -> None:
 
 
 def _end_blind_leases(user: User, pair_ids: set[UUID]) -> None:
-    held = Assignment.objects.filter(member__user=user, stage=Stage.EVALUATION, state=Assignment.State.LEASED)
+    blind = Assignment.objects.filter(member__user=user, stage__in=stages_of(Stage.EVALUATION))
+    held = blind.filter(state=Assignment.State.LEASED)
     with transaction.atomic():
         for sample in stages.lock_each(
             Sample.objects.filter(pair__in=pair_ids, pk__in=held.values("sample"))

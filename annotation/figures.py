@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db.models import Aggregate, Count, F, FloatField, Q, QuerySet
 
-from annotation import browsing, members
+from annotation import browsing, gold, members
 from annotation.agreement import krippendorff_alpha
 from annotation.models import Assignment, Dataset, Sample, Stage
 from annotation.tasks import TASKS
@@ -94,9 +94,9 @@ def by_person(dataset: Dataset, samples: QuerySet[Sample]) -> list[dict[str, Any
             pace=Median("seconds", filter=done),
         )
     )
-    work = {row["member"]: dict(row) for row in rows}
+    work: dict[int, dict[str, Any]] = {row["member"]: dict(row) for row in rows}
     authored = dict(samples.values_list("author").annotate(Count("pk")).order_by())
-    people = []
+    tested, people = gold.scores(dataset), []
     for member in members.everyone(dataset):
         own = work.get(member.pk, {})
         people.append(
@@ -105,6 +105,7 @@ def by_person(dataset: Dataset, samples: QuerySet[Sample]) -> list[dict[str, Any
                 "authored": authored.get(member.user_id, 0),
                 **{name: own.get(name, 0) for name in ("reviews", "votes", "rechecks", "skips")},
                 "accuracy": own["right"] / own["votes"] if own.get("votes") else None,
+                "gold": tested.get(member.pk, {"answered": 0, "right": 0}),
                 "median_seconds": own.get("pace"),
                 "simulated": bool(own.get("scripted")),
             }

@@ -58,6 +58,12 @@ class NewAccountForm(forms.Form):
     )
 
 
+class CommentForm(forms.Form):
+    text = forms.CharField(required=False)
+    thread = forms.IntegerField(required=False)
+    resolved = forms.BooleanField(required=False)
+
+
 class SettingsForm(forms.Form):
     title = forms.CharField(required=False)
     reviews = forms.IntegerField(label="Approvals for each sample")
@@ -74,6 +80,10 @@ class SettingsForm(forms.Form):
     repeat_wait_minutes = forms.IntegerField(
         label="Minutes that a refined sample waits for new voters",
         help_text="After that, or if there are too few, earlier voters may vote again.",
+    )
+    gold_percent = forms.IntegerField(
+        label="Percent of an evaluator’s work that is gold items",
+        help_text="For as long as there are some that they have not met. Choose them under Samples.",
     )
 
     def __init__(self, data: Any, dataset: Dataset) -> None:

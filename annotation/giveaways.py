@@ -13,7 +13,8 @@ _VERDICTS = re.compile(
     re.IGNORECASE,
 )
 _LABELS = re.compile(
-    r"[(\[](?:true|false)[)\]]|^\W*(?:true|false)\s*[:-]|\b(?:answer|label|this)\W{1,3}(?:is )?(?:true|false)\b",
+    r"[(\[](?:true|false)[)\]]|^\W*(?:true|false)\s*[:-]"
+    r"|\b(?:answer|label|this)\W{1,3}(?:is )?(?:true|false)\b",
     re.IGNORECASE,
 )
 _NEGATIONS = re.compile(r"\b(?:no|not|never|without|missing|lacks?|lacking)\b|n['’]t\b", re.IGNORECASE)

@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from typing import Any, Literal
 
 from annotation.decisions import FAILURES
-from annotation.models import Assignment, Revision, Sample, Stage
+from annotation.models import GOLD, Assignment, Revision, Sample, Stage
 from viver.models import User
 
 State = Assignment.State
@@ -61,6 +61,7 @@ class Event:
     marks: list[str] = field(default_factory=list)
     changes: dict[str, list[Piece]] = field(default_factory=dict)
     replaced_images_of: Revision | None = None
+    is_edit: bool = False
 
 
 def _name(user: User | None) -> str:
@@ -75,14 +76,14 @@ def _worded(revision: Revision, name: str) -> str:
 def _revision_event(before: Revision | None, revision: Revision) -> Event:
     who = _name(revision.author)
     if before is None:
-        return Event(revision.created_at, who, "wrote revision 1", revision, revision.note)
+        return Event(revision.created_at, who, "wrote revision 1", revision, revision.note, is_edit=True)
     changes = {
         "question" if name == "verbatim" else name: word_diff(_worded(before, name), _worded(revision, name))
         for name in WORDED_FIELDS
         if getattr(before, name) != getattr(revision, name)
     }
     return Event(
-        revision.created_at, who, f"made revision {revision.number}", revision, revision.note,
+        revision.created_at, who, f"made revision {revision.number}", revision, revision.note, is_edit=True,
         changes=changes, replaced_images_of=before if before.images != revision.images else None,
     )  # fmt: skip
 
@@ -93,14 +94,15 @@ def remark(decided: Assignment) -> str:
 
 
 def _decision_event(decided: Assignment, sample: Sample, *, name_voters: bool) -> Event:
-    is_vote = decided.stage == Stage.EVALUATION
+    is_vote = decided.queue == Stage.EVALUATION
     who = decided.member.user.username if name_voters or not is_vote else "An evaluator"
     if decided.state == State.SKIPPED:
-        what = f"skipped it in {decided.stage}"
+        what = f"skipped it in {decided.queue}"
     else:
         what = f"voted {str(decided.answer).lower()}" if is_vote else SAID[decided.decision]
     marks = {
         "missed": decided.answer == (not decided.revision.answer),
+        "gold, not a vote": decided.stage == GOLD,
         "ambiguous": decided.ambiguous,
         "repeat voter": decided.repeat,
         "simulated": decided.simulated,
@@ -135,6 +137,7 @@ def describe(event: Event) -> dict[str, Any]:
         "at": event.at.isoformat(),
         "revision": event.revision.number,
         **{name: getattr(event, name) for name in ("who", "what", "comment", "marks", "changes")},
+        "provenance": event.revision.provenance if event.is_edit else [],
         "images_changed": event.replaced_images_of is not None,
     }
 

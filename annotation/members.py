@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from annotation import eligibility, queues, stages
-from annotation.models import GROUPS, QUEUE_ROLES, Assignment, Dataset, Member, Role, Sample, Stage
+from annotation.models import GROUPS, QUEUE_ROLES, Assignment, Dataset, Member, Role, Sample, Stage, stages_of
 from viver.errors import Conflict, NotFound, ViverError
 from viver.models import User
 
@@ -68,7 +68,9 @@ def set_roles(dataset: Dataset, user: User, roles: Collection[str], *, group: st
         member.placed = Placed.CHOSEN
     member.roles = roles
     member.save()
-    queues.give_back(member.assignments.filter(stage__in=lost))
+    queues.give_back(
+        member.assignments.filter(stage__in=[stage for queue in lost for stage in stages_of(queue)])
+    )
     _even_out(dataset)
     return find(dataset, user)
 

@@ -297,9 +297,9 @@ class Assignment(models.Model):
         return Stage.EVALUATION if self.stage == GOLD else self.stage
 
 
-def in_queue(queue: str) -> Q:
-    """The assignments that a queue hands out."""
-    return Q(stage__in=[queue, GOLD]) if queue == Stage.EVALUATION else Q(stage=queue)
+def stages_of(queue: str) -> list[str]:
+    """The stages of the assignments that a queue hands out."""
+    return [queue, GOLD] if queue == Stage.EVALUATION else [queue]
 
 
 class Comment(models.Model):

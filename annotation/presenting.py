@@ -1,10 +1,11 @@
 """Samples and assignments as JSON. An evaluation carries nothing but what is to be judged."""
 
+from dataclasses import asdict
 from typing import Any
 
 from django.urls import reverse
 
-from annotation import figures, history, stages
+from annotation import checks, figures, history, provenance, stages, threads
 from annotation.access import Access
 from annotation.models import Assignment, Revision, Sample, Stage
 
@@ -34,6 +35,7 @@ def sample(shown: Sample) -> dict[str, Any]:
         "key": shown.key,
         "pair": shown.pair.key,
         "stage": shown.stage,
+        "use": shown.use or None,
         "author": shown.author.username if shown.author else None,
         **content(shown.revision),
         "question": shown.revision.content.question,
@@ -48,6 +50,17 @@ def sample_in_full(access: Access, shown: Sample) -> dict[str, Any]:
         **sample(shown),
         "twin": str(twin.pk) if twin else None,
         "history": [*map(history.describe, events)],
+        **context(access, shown),
+    }
+
+
+def context(access: Access, shown: Sample) -> dict[str, Any]:
+    """What helps to judge a sample: the checks on its pair, how it was made, and its threads."""
+    made = shown.revisions.order_by("number").values_list("provenance", flat=True)
+    return {
+        "findings": [*map(asdict, checks.of_sample(access, shown))],
+        "made": provenance.summary([step for steps in made for step in steps]),
+        "threads": threads.describe(shown),
     }
 
 
@@ -60,10 +73,12 @@ def assignment(held: Assignment) -> dict[str, Any]:
         "prompt": revision.prompt,
         "images": [reverse("assignment-image", args=[held.pk, n]) for n in range(len(revision.images))],
     }
-    if held.stage == Stage.EVALUATION:
+    if held.queue == Stage.EVALUATION:
         return blind
-    seen = content(revision) | blind | {"twin": _twin(held), "comments": history.comments(held.sample)}
-    return seen | _recheck(held) if held.stage == Stage.RECHECK else seen
+    access = Access(held.member.dataset, held.member.user, held.member)
+    seen = content(revision) | blind | context(access, held.sample)
+    seen |= {"sample": str(held.sample_id), "twin": _twin(held), "comments": history.comments(held.sample)}
+    return seen | _recheck(access, held) if held.stage == Stage.RECHECK else seen
 
 
 def _twin(held: Assignment) -> dict[str, Any] | None:
@@ -73,12 +88,11 @@ def _twin(held: Assignment) -> dict[str, Any] | None:
     return {**content(twin.revision), "stage": twin.stage, "prompt_diff": difference}
 
 
-def _recheck(held: Assignment) -> dict[str, Any]:
+def _recheck(access: Access, held: Assignment) -> dict[str, Any]:
     votes = stages.counting_votes().filter(sample=held.sample_id).order_by("answer", "seconds")
-    visible = Access(held.member.dataset, held.member.user, held.member).samples()
     return {
         "votes": list(votes.values("answer", "ambiguous", "seconds", "simulated")),
-        "balance": figures.balance_around(visible, held.sample),
+        "balance": figures.balance_around(access.samples(), held.sample),
     }
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef
 
 from annotation import answers, eligibility, line, queues
-from annotation.models import QUEUE_ROLES, Assignment, Member, Stage
+from annotation.models import QUEUE_ROLES, Assignment, Member, Stage, stages_of
 from viver.text import counted
 
 State = Assignment.State
@@ -30,7 +30,7 @@ def describe(member: Member, stage: str) -> dict[str, Any]:
     return {
         "stage": stage,
         "waiting": left,
-        "done": member.assignments.filter(stage=stage, state=State.DONE).count(),
+        "done": member.assignments.filter(stage__in=stages_of(stage), state=State.DONE).count(),
         "skipped": queues.skipped(member, stage).count(),
         "last": str(last.pk) if last else None,
         "reason": None if left else why_empty(member, stage),

@@ -4,16 +4,19 @@ Locks are taken in the order member, pair, deck, and for one pair in each transa
 """
 
 from datetime import datetime, timedelta
+from typing import Literal
 
 from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from annotation import eligibility, exposure, line, stages
-from annotation.models import QUEUE_ROLES, Assignment, Member, Sample, Stage
+from annotation import eligibility, exposure, gold, line, stages
+from annotation.models import GOLD, QUEUE_ROLES, Assignment, Member, Sample, Stage, stages_of
 from viver.errors import NotAllowed, NotFound, ViverError
 
 State = Assignment.State
+
+Offer = tuple[Sample, Literal["fresh", "repeat", "gold"]]
 
 MAX_AHEAD = 10
 
@@ -32,7 +35,7 @@ def check_ahead(ahead: int) -> int:
 
 
 def held(member: Member, stage: str) -> QuerySet[Assignment]:
-    return member.assignments.filter(stage=stage, state=State.LEASED)
+    return member.assignments.filter(stage__in=stages_of(stage), state=State.LEASED)
 
 
 def lease_end(member: Member) -> datetime:
@@ -51,18 +54,19 @@ def next_assignments(member: Member, stage: str, *, ahead: int = 0) -> list[Assi
     return list(held(member, stage).select_related("revision").order_by("leased_at")[:wanted])
 
 
-def _candidates(member: Member, stage: str) -> list[tuple[Sample, bool]]:
-    """Samples to try, each with whether this person would be a repeat voter."""
+def _candidates(member: Member, stage: str) -> list[Offer]:
+    """Samples to try, each with the terms on which this person would get it."""
     if stage != Stage.EVALUATION:
         oldest = eligibility.waiting(member, stage).order_by("entered_at", "pair", "half")
-        return [(sample, False) for sample in oldest[: line.LOOKAHEAD]]
+        return [(sample, "fresh") for sample in oldest[: line.LOOKAHEAD]]
     if fresh := line.upcoming(member):
-        return [(sample, False) for sample in fresh]
-    return [(sample, True) for sample in line.repeatable(member).order_by("draw_order")[: line.LOOKAHEAD]]
+        test = gold.draw(member)
+        return [(test, "gold")] if test else [(sample, "fresh") for sample in fresh]
+    return [(sample, "repeat") for sample in line.repeatable(member).order_by("draw_order")[: line.LOOKAHEAD]]
 
 
 @transaction.atomic
-def _lease_one(member: Member, stage: str, candidates: list[tuple[Sample, bool]], wanted: int) -> int:
+def _lease_one(member: Member, stage: str, candidates: list[Offer], wanted: int) -> int:
     """Try to lease a candidate. Gives how many assignments the person then holds."""
     # The member's lock keeps two tabs from each taking work, and an admin from moving them meanwhile.
     locked = Member.objects.select_for_update(no_key=True)
@@ -72,17 +76,17 @@ def _lease_one(member: Member, stage: str, candidates: list[tuple[Sample, bool]]
         return holding
     free = (candidate for candidate in candidates if stages.lock_pair(candidate[0].pair_id, wait=False))
     # When others hold them all, wait: "no work" must never be a matter of timing.
-    candidate, repeat = next(free, None) or _wait_for(candidates[0])
-    still_open = line.repeatable(member) if repeat else eligibility.waiting(member, stage)
-    sample = still_open.filter(pk=candidate.pk).first()
+    candidate, terms = next(free, None) or _wait_for(candidates[0])
+    sample = _still_open(member, stage, terms).filter(pk=candidate.pk).first()
     if sample is None:
         return holding
 
-    Sample.objects.filter(pk=sample.pk).update(seats=F("seats") - 1)
+    if terms != "gold":
+        Sample.objects.filter(pk=sample.pk).update(seats=F("seats") - 1)
     lease = {"state": State.LEASED, "leased_at": timezone.now(), "expires_at": lease_end(member)}
     assignment = Assignment(
-        member=member, sample=sample, revision_id=sample.revision_id, stage=stage, round=sample.round,
-        repeat=repeat and _has_voted(member, sample), **lease,
+        member=member, sample=sample, revision_id=sample.revision_id, round=sample.round, **lease,
+        stage=GOLD if terms == "gold" else stage, repeat=terms == "repeat" and _has_voted(member, sample),
     )  # fmt: skip
     # Someone whose lease lapsed gets the same assignment back, so a page left open still works.
     Assignment.objects.bulk_create(
@@ -98,7 +102,13 @@ def _lease_one(member: Member, stage: str, candidates: list[tuple[Sample, bool]]
     return holding + 1
 
 
-def _wait_for(candidate: tuple[Sample, bool]) -> tuple[Sample, bool]:
+def _still_open(member: Member, stage: str, terms: str) -> QuerySet[Sample]:
+    if terms == "fresh":
+        return eligibility.waiting(member, stage)
+    return gold.open_to(member) if terms == "gold" else line.repeatable(member)
+
+
+def _wait_for(candidate: Offer) -> Offer:
     stages.lock_pair(candidate[0].pair_id)
     return candidate
 
@@ -128,7 +138,9 @@ def end_expired(dataset_id: int) -> None:
 
 def skipped(member: Member, stage: str) -> QuerySet[Assignment]:
     """The person's skips of samples that still wait at this stage."""
-    return member.assignments.filter(stage=stage, state=State.SKIPPED, round=F("sample__round"))
+    return member.assignments.filter(
+        stage__in=stages_of(stage), state=State.SKIPPED, round=F("sample__round")
+    )
 
 
 @transaction.atomic

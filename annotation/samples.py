@@ -11,6 +11,7 @@ from django.db.models import Max, QuerySet
 
 from annotation import exposure, stages
 from annotation import provenance as origins
+from annotation.access import Access
 from annotation.content import Content
 from annotation.models import Assignment, Dataset, Involvement, Pair, Revision, Sample, Stage
 from annotation.provenance import Steps
@@ -176,6 +177,16 @@ def harden(
     add_revision(sample, changed_content(sample, changes), by=by, note=note, provenance=provenance)
     stages.move(sample, Stage.REVIEW)
     return sample
+
+
+def revise(
+    access: Access, name: str | UUID, changes: dict[str, Any], *, base: int | None, note: str, draft: bool
+) -> Sample:
+    """Edit a sample in whichever capacity the person has."""
+    sample = access.sample(name)
+    if access.user and not access.may_edit(sample) and access.may_harden(sample):
+        return harden(sample, changes, by=access.user, base=base, note=note)
+    return edit(access.sample_to_edit(name), changes, by=access.user, base=base, note=note, draft=draft)
 
 
 @transaction.atomic

@@ -10,7 +10,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from annotation import dealing
-from annotation.models import Assignment, Dataset, Pair, Sample, Stage, random_draw_order
+from annotation.models import FINISHED, Assignment, Dataset, Pair, Sample, Stage, random_draw_order
 
 State = Assignment.State
 
@@ -102,6 +102,10 @@ def settle(sample: Sample) -> None:
 def begin_round(sample: Sample, stage: str) -> None:
     """End the open leases and put the sample at `stage`, unsaved."""
     end_leases(sample.assignments.all())
+    if sample.stage in FINISHED:  # its answer is in doubt again, or its twin's must be kept secret
+        sample.use = ""
+        if stage not in FINISHED:
+            Sample.objects.filter(pair=sample.pair_id).exclude(use="").update(use="")
     sample.stage, sample.round, sample.entered_at = stage, sample.round + 1, timezone.now()
     sample.seats, sample.reopenable = 0, False
 

@@ -1,10 +1,11 @@
 from django.urls import path
 
 from annotation.api import datasets as datasets_api
+from annotation.api import quality as quality_api
 from annotation.api import queues as queues_api
 from annotation.api import samples as samples_api
 from annotation.api import team as team_api
-from annotation.views import datasets, joining, samples, team, work
+from annotation.views import datasets, joining, quality, samples, team, work
 
 DATASET = "api/v1/datasets/<slug>"
 ASSIGNMENT = "api/v1/assignments/<uuid:assignment_id>"
@@ -21,6 +22,9 @@ urlpatterns = [
     path("datasets/<slug>/samples/send", samples.send, name="send-samples"),
     path("datasets/<slug>/samples/<uuid:sample_id>", samples.sample, name="sample"),
     path("datasets/<slug>/samples/<uuid:sample_id>/edit", samples.edit, name="edit-sample"),
+    path("datasets/<slug>/samples/<uuid:sample_id>/comments", quality.comment, name="comment"),
+    path("datasets/<slug>/samples/use", quality.use, name="use-samples"),
+    path("datasets/<slug>/guidelines", quality.guidelines, name="guidelines"),
     path("datasets/<slug>/queues/<stage>", work.work, name="work"),
     path("join/<secret>", joining.join, name="invitation"),
     path("api/v1/datasets", datasets_api.datasets),
@@ -36,6 +40,10 @@ urlpatterns = [
     path(f"{DATASET}/samples", samples_api.samples, name="api-samples"),
     path(f"{DATASET}/samples/send", samples_api.send),
     path(f"{DATASET}/samples/<uuid:sample_id>", samples_api.sample, name="api-sample"),
+    path(f"{DATASET}/samples/<uuid:sample_id>/comments", quality_api.comments),
+    path(f"{DATASET}/samples/use", quality_api.use),
+    path(f"{DATASET}/samples/check", quality_api.check),
+    path(f"{DATASET}/guidelines", quality_api.guidelines),
     path(f"{DATASET}/queues/<stage>", queues_api.queue, name="api-queue"),
     path(f"{DATASET}/queues/<stage>/next", queues_api.next_assignment),
     path(f"{DATASET}/queues/<stage>/leave", queues_api.leave),

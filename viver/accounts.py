@@ -24,6 +24,8 @@ def add_user(name: str, *, admin: bool = False, password: str | None = None, dem
     user.set_password(password)
     try:
         User._meta.get_field("username").clean(user.username, user)
+        if not user.username.strip("."):  # in an address, a browser would take it for a step up
+            raise ValidationError("")
     except ValidationError:
         raise ViverError(f"{name!r} cannot be a name. Use up to 150 letters, digits and @.+-_") from None
     try:

@@ -5,6 +5,7 @@
 
 import functools
 import json
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -91,7 +92,10 @@ def follow(job: "Job") -> None:
     from viver import jobs
     from viver.jobs.runner import Runner
 
-    with tqdm(desc=f"Job {job.pk}", total=job.total, initial=job.done, unit="item", leave=False) as bar:
+    pace = 0.1 if sys.stderr.isatty() else 10  # a log keeps every redraw
+    with tqdm(
+        desc=f"Job {job.pk}", total=job.total, initial=job.done, unit="item", leave=False, mininterval=pace
+    ) as bar:
 
         def show(job: "Job") -> None:
             bar.total = job.total

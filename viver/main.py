@@ -1,5 +1,6 @@
 """The `viver` command. Each app lists its subcommands as `commands` in its `cli` module."""
 
+import re
 import signal
 import sys
 
@@ -33,5 +34,6 @@ def main() -> None:
             raise ViverError("An argument is not valid UTF-8.")
         viver(prog_name="viver")
     except (ViverError, OSError) as error:
-        click.echo(f"Error: {printable(str(error))}", err=True)
+        message = re.sub(r"^\[Errno \d+\] ", "", str(error))
+        click.echo(f"Error: {printable(message)}", err=True)
         sys.exit(1)

@@ -39,8 +39,10 @@ def _check_database() -> None:
     import psycopg
     from django.db import connection
 
+    parameters = connection.get_connection_params()
+    parameters.setdefault("connect_timeout", 10)
     try:
-        psycopg.connect(**{"connect_timeout": 10} | connection.get_connection_params()).close()
+        psycopg.connect(**parameters).close()
     except psycopg.Error as error:
         which = "that DATABASE_URL names" if os.environ.get("DATABASE_URL") else "of this home"
         raise ViverError(f"Cannot reach the database {which}: {error}") from error

@@ -28,7 +28,7 @@ def _ahead(request: Request) -> int:
 
 
 def _then_next(assignment: Assignment, ahead: int) -> Response:
-    held = queues.next_assignments(assignment.member, assignment.stage, ahead=ahead)
+    held = queues.next_assignments(assignment.member, assignment.queue, ahead=ahead)
     return Response({"next": presenting.work(held, ahead=ahead)})
 
 

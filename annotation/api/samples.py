@@ -3,6 +3,7 @@ from typing import Annotated
 from uuid import UUID
 
 from django.core.paginator import Paginator
+from django.db.models import QuerySet
 from django.http import FileResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -16,7 +17,7 @@ from annotation import samples as rules
 from annotation.browsing import Filters
 from annotation.content import Content
 from annotation.decisions import Changes
-from annotation.models import Revision
+from annotation.models import Revision, Sample
 from viver import images
 from viver.errors import NotFound, ViverError
 from viver.rest import caller
@@ -55,12 +56,22 @@ class Edit(Changes):
     draft: bool = False
 
 
-class Sending(Body):
+class Selection(Body):
     """Either `samples`, by id, or the `filters` of the list (`{}` for all)."""
 
-    stage: str
     samples: list[Annotated[UUID, Strict(False)]] | None = None
     filters: dict[str, str] | None = None
+
+    def among(self, visible: QuerySet[Sample]) -> QuerySet[Sample]:
+        if (self.samples is None) == (self.filters is None):
+            raise ViverError('Give either "samples" or "filters".')
+        if self.filters is None:
+            return visible.filter(pk__in=self.samples or [])
+        return Filters.exactly(self.filters).apply(visible)
+
+
+class Sending(Selection):
+    stage: str
     comment: str = ""
 
 
@@ -101,13 +112,16 @@ def samples(request: Request, slug: str) -> Response:
 @extend_schema(methods=["PATCH"], request=Edit, responses=dict)
 @api_view(["GET", "PATCH"])
 def sample(request: Request, slug: str, sample_id: UUID) -> Response:
-    """A sample with its history. An edit makes a revision and sends it to review, unless `draft`."""
+    """A sample with its history. An edit makes a revision and sends it to review, unless `draft`.
+
+    A reviewer of the pair may edit it too, and someone else then reviews it.
+    """
     entered = access.enter(caller(request), slug)
     if request.method == "PATCH":
-        edited, body = entered.sample_to_edit(sample_id), parse(Edit, request.data)
+        body = parse(Edit, request.data)
         changes = body.changed_fields()
-        shown = rules.edit(
-            edited, changes, by=entered.user, base=body.revision, note=body.note, draft=body.draft
+        shown = rules.revise(
+            entered, sample_id, changes, base=body.revision, note=body.note, draft=body.draft
         )
     else:
         shown = entered.sample(sample_id)
@@ -119,12 +133,7 @@ def sample(request: Request, slug: str, sample_id: UUID) -> Response:
 def send(request: Request, slug: str) -> Response:
     """Send samples to `draft`, `review`, `recheck` (accepted ones only) or `removed`. For admins."""
     entered, body = access.enter(caller(request), slug).require_admin(), parse(Sending, request.data)
-    if (body.samples is None) == (body.filters is None):
-        raise ViverError('Give either "samples" or "filters".')
-    if body.filters is None:
-        chosen = entered.samples().filter(pk__in=body.samples)
-    else:
-        chosen = Filters.exactly(body.filters).apply(entered.samples())
+    chosen = body.among(entered.samples())
     return Response({"moved": rules.send(chosen, body.stage, by=entered.user, comment=body.comment)})
 
 

@@ -1,4 +1,4 @@
-from annotation.cli import team  # noqa: F401  (adds its commands to `dataset`)
+from annotation.cli import quality, team  # noqa: F401  (they add commands to the groups below)
 from annotation.cli.datasets import dataset
 from annotation.cli.queues import queue
 from annotation.cli.samples import sample

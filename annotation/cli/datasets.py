@@ -47,6 +47,7 @@ def list_datasets() -> Result:
 @click.option("--reviewer-rechecks/--no-reviewer-rechecks", default=None, help="A reviewer may also recheck.")
 @click.option("--lease-minutes", type=int)
 @click.option("--repeat-wait-minutes", type=int, help="How long a refined sample waits for new voters.")
+@click.option("--gold-percent", type=int, help="The share of gold items in the evaluation queue.")
 @click.option("--guideline", "guidelines", type=(str, str), multiple=True, metavar="TASK|all TEXT")
 @action()
 def configure(slug: str, guidelines: tuple[tuple[str, str], ...], **settings: Any) -> Result:
@@ -101,9 +102,15 @@ def dashboard(slug: str) -> Result:
     )
     counts = ("authored", "reviews", "votes", "rechecks", "skips")
     people = table(
-        ["Person", *map(str.title, counts), "Accuracy", "Seconds"],
+        ["Person", *map(str.title, counts), "Accuracy", "Gold", "Seconds"],
         (
-            [p["name"], *(p[n] for n in counts), _figure(p["accuracy"]), _figure(p["median_seconds"], 1)]
+            [
+                p["name"],
+                *(p[n] for n in counts),
+                _figure(p["accuracy"]),
+                "{right}/{answered}".format(**p["gold"]),
+                _figure(p["median_seconds"], 1),
+            ]
             for p in figures["people"]
         ),
         empty="There are no members yet.",

@@ -83,7 +83,7 @@ def submit(assignment_id: UUID, body: str, name: str, folder: Path | None) -> Re
         raise ViverError(f"BODY is not JSON: {error}.") from None
     assignment = _find(name, assignment_id)
     answers.submit(assignment, decision)
-    return _next(assignment.member, assignment.stage, folder)
+    return _next(assignment.member, assignment.queue, folder)
 
 
 @queue.command()
@@ -96,7 +96,7 @@ def skip(assignment_id: UUID, name: str, folder: Path | None) -> Result:
     from annotation import answers
 
     answers.skip(assignment := _find(name, assignment_id))
-    return _next(assignment.member, assignment.stage, folder)
+    return _next(assignment.member, assignment.queue, folder)
 
 
 @queue.command()
@@ -109,7 +109,7 @@ def undo(assignment_id: UUID, name: str, folder: Path | None) -> Result:
     from annotation import answers
 
     answers.undo(assignment := _find(name, assignment_id))
-    return _next(assignment.member, assignment.stage, folder)
+    return _next(assignment.member, assignment.queue, folder)
 
 
 @queue.command()

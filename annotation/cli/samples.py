@@ -1,4 +1,5 @@
 from collections.abc import Callable, Iterable
+from dataclasses import asdict
 from pathlib import Path
 from textwrap import shorten
 from typing import TYPE_CHECKING, Any
@@ -10,6 +11,8 @@ from viver.errors import NotFound, ViverError
 from viver.text import counted
 
 if TYPE_CHECKING:
+    from django.db.models import QuerySet
+
     from annotation.access import Access
     from annotation.models import Sample
 
@@ -17,7 +20,7 @@ IMAGE = click.Path(dir_okay=False, path_type=Path)
 as_option = click.option("--as", "name", metavar="NAME", help="Act as this person, with their rights.")
 
 
-def _filter_options(function: Callable[..., None]) -> Callable[..., None]:
+def filter_options(function: Callable[..., None]) -> Callable[..., None]:
     for option in (
         click.option("--search", "q", help="Words in the prompt or explanation."),
         click.option("--stage"),
@@ -25,6 +28,7 @@ def _filter_options(function: Callable[..., None]) -> Callable[..., None]:
         click.option("--answer", type=click.Choice(["true", "false"], case_sensitive=False)),
         click.option("--author"),
         click.option("--often", type=click.Choice(["flagged", "skipped", "missed"])),
+        click.option("--only", type=click.Choice(["gold", "examples", "discussed"])),
     ):
         function = option(function)
     return function
@@ -35,6 +39,19 @@ def enter(slug: str, name: str | None) -> "Access":
     from viver import accounts
 
     return access.enter(accounts.find_user(name) if name else None, slug)
+
+
+def choose(entered: "Access", keys: tuple[str, ...], filters: dict[str, str | None]) -> "QuerySet[Sample]":
+    from annotation.browsing import Filters
+
+    if not keys and not any(filters.values()):
+        raise click.UsageError("Name some samples, or give a filter.")
+    chosen = entered.samples()
+    if keys:
+        chosen = chosen.filter(key__in=keys)
+        if unknown := set(keys) - set(chosen.values_list("key", flat=True)):
+            raise NotFound(f'{entered.dataset.slug} has no sample "{min(unknown)}", so nothing was changed.')
+    return Filters.read(filters).apply(chosen)
 
 
 def store_images(paths: Iterable[Path]) -> list[str]:
@@ -85,7 +102,7 @@ def add(
     false_paths: tuple[Path, ...], explanation: str, key: str | None, draft: bool, name: str | None,
 ) -> Result:  # fmt: skip
     """Write a pair. For many, or unpaired samples, use `viver import`."""
-    from annotation import samples
+    from annotation import checks, samples
     from annotation.content import Content
 
     entered = enter(slug, name).require_author()
@@ -96,12 +113,15 @@ def add(
         answer=False,
         explanation=explanation,
     )
-    return _listed(samples.author(entered.dataset, [true, false], by=entered.user, draft=draft, key=key))
+    added = samples.author(entered.dataset, [true, false], by=entered.user, draft=draft, key=key)
+    listed, findings = _listed(added), checks.of_sample(entered, added[0])
+    lines = [listed.text, *(finding.message for finding in findings)]
+    return Result(listed.data | {"findings": [*map(asdict, findings)]}, "\n".join(lines))
 
 
 @sample.command("list")
 @click.argument("slug")
-@_filter_options
+@filter_options
 @click.option("--limit", type=click.IntRange(1, 100_000), default=50, show_default=True)
 @as_option
 @action()
@@ -123,12 +143,13 @@ def list_samples(slug: str, limit: int, name: str | None, **filters: str | None)
 @as_option
 @action()
 def show(slug: str, key: str, name: str | None) -> Result:
-    """Show a sample with its history."""
+    """Show a sample with its checks and history."""
     from annotation import presenting
 
     entered = enter(slug, name)
     shown = presenting.sample_in_full(entered, entered.sample(key))
     lines = [f"{field}: {shown[field]}" for field in ("stage", "task", "prompt", "answer", "explanation")]
+    lines += (f"check: {finding['message']}" for finding in shown["findings"])
     marks = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
     for event in shown["history"]:
         notes = "".join(f" ({mark})" for mark in event["marks"])
@@ -159,10 +180,9 @@ def edit(
     from annotation import samples
 
     entered = enter(slug, name)
-    edited = entered.sample_to_edit(key)
     fields["images"] = store_images(paths) or None
     changes = {field: value for field, value in fields.items() if value is not None}
-    return _listed([samples.edit(edited, changes, by=entered.user, base=None, note=note, draft=draft)])
+    return _listed([samples.revise(entered, key, changes, base=None, note=note, draft=draft)])
 
 
 @sample.command()
@@ -170,19 +190,11 @@ def edit(
 @click.argument("keys", metavar="[ID]...", nargs=-1)
 @click.option("--to", type=click.Choice(["draft", "review", "recheck", "removed"]), required=True)
 @click.option("--comment", default="")
-@_filter_options
+@filter_options
 @action()
 def send(slug: str, keys: tuple[str, ...], to: str, comment: str, **filters: str | None) -> Result:
     """Send back or remove the samples with these ids, or those that the filters match."""
     from annotation import samples
-    from annotation.browsing import Filters
 
-    if not keys and not any(filters.values()):
-        raise click.UsageError("Name some samples, or give a filter.")
-    chosen = enter(slug, None).samples()
-    if keys:
-        chosen = chosen.filter(key__in=keys)
-        if unknown := set(keys) - set(chosen.values_list("key", flat=True)):
-            raise NotFound(f'{slug} has no sample "{min(unknown)}", so nothing was moved.')
-    moved = samples.send(Filters.read(filters).apply(chosen), to, by=None, comment=comment)
+    moved = samples.send(choose(enter(slug, None), keys, filters), to, by=None, comment=comment)
     return Result({"moved": moved}, f"Sent {counted(moved, 'sample')} to {to}.")

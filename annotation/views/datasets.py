@@ -4,11 +4,11 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from annotation import access, datasets, history, progress
+from annotation import access, datasets, history, progress, threads
 from annotation import dashboard as overview
 from annotation.access import Access
 from annotation.forms import DatasetForm, GuidelinesForm, SettingsForm
-from annotation.models import Sample, Stage
+from annotation.models import Comment, Sample, Stage
 from annotation.tasks import TASKS
 from annotation.views import dataset_page
 from viver.pages import errors_on, require_admin, viewer
@@ -59,6 +59,13 @@ def _returned(entered: Access) -> list[tuple[Sample, dict[str, Any] | None]]:
     return [(sample, next(iter(history.comments(sample)), None)) for sample in latest]
 
 
+def _awaiting(entered: Access) -> list[Comment]:
+    found = threads.awaiting(entered.samples(), entered.user).select_related("sample__revision")
+    latest = list(found[:RETURNED_SHOWN])
+    entered.show(*(thread.sample for thread in latest))
+    return latest
+
+
 def dashboard(request: HttpRequest, slug: str) -> HttpResponse:
     entered = access.enter(viewer(request), slug)
     if not entered.may_browse:
@@ -73,6 +80,7 @@ def dashboard(request: HttpRequest, slug: str) -> HttpResponse:
         figures=figures,
         rows=rows,
         returned=_returned(entered),
+        awaiting=_awaiting(entered),
     )
 
 

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from uuid import UUID
 
 from django.contrib import messages
@@ -44,8 +45,12 @@ def send(request: HttpRequest, slug: str) -> HttpResponse:
         why = "only accepted samples go to recheck" if stage == Stage.RECHECK else "already there"
         left = f" Left {asked - moved:,}: {why}." if moved < asked else ""
         messages.success(request, done.format(counted(moved, "sample")) + left)
-        if "stay" in request.POST:
-            return redirect("sample", slug, UUID(request.POST["sample"]))
+    return back_from_bulk(request, slug)
+
+
+def back_from_bulk(request: HttpRequest, slug: str) -> HttpResponse:
+    with suppress(KeyError, ValueError):
+        return redirect("sample", slug, UUID(request.POST["stay"]))
     return redirect(reverse("samples", args=[slug], query=Filters.read(request.POST).given()))
 
 
@@ -57,6 +62,7 @@ def sample(request: HttpRequest, slug: str, sample_id: UUID) -> HttpResponse:
         request, entered, "sample", sample=shown, twin=twin, content=presenting.content(shown.revision),
         twin_diff=twin and history.contrast(twin.revision.prompt, shown.revision.prompt),
         events=history.events(shown, name_voters=entered.is_admin), may_edit=entered.may_edit(shown),
+        may_harden=entered.may_harden(shown), **presenting.context(entered, shown),
     )  # fmt: skip
 
 

@@ -1,9 +1,8 @@
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
-from annotation import access, datasets, queues
+from annotation import access, guidelines, queues
 from annotation.decisions import CHECKS
-from annotation.tasks import TASKS
 from annotation.views import dataset_page
 from viver.pages import viewer
 
@@ -18,13 +17,7 @@ def work(request: HttpRequest, slug: str, stage: str) -> HttpResponse:
         "queue": reverse("api-queue", args=[slug, stage]),
         "member": member.pk,
         "renewSeconds": min(60, entered.dataset.lease_minutes * 20),
-        "tasks": {
-            task.slug: {
-                "label": task.label,
-                "ask": task.ask,
-                "guideline": datasets.guideline(entered.dataset, task.slug),
-            }
-            for task in TASKS.values()
-        },
+        "samples": reverse("samples", args=[slug]),
+        "tasks": guidelines.describe(entered),
     }
     return dataset_page(request, entered, "work", stage=stage, setup=setup, checks=CHECKS)

@@ -29,7 +29,8 @@ def run(db, monkeypatch, tmp_path):
     run("dataset join d rae --role reviewer --role rechecker")
     run("dataset join d eve ian --role evaluator")
     run(
-        "sample add d --task object --prompt cup --image a.png --false-prompt jug --explanation no --key k --as ann"
+        "sample add d --task object --prompt cup --image a.png --false-prompt jug --explanation no"
+        " --key k --as ann"
     )
     return run
 

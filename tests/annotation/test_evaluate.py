@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from annotation import answers, datasets, intake, members
 from annotation.content import Record
-from annotation.models import Assignment
+from annotation.models import Assignment, Involvement
 from tests.support.people import client_for
 from tests.support.teams import Worker, drain, records, rightly, take, wrongly
 from viver.errors import Conflict
@@ -169,12 +169,23 @@ def rows_read():
 
 
 def test_finding_work_does_not_reread_what_the_person_has_done(team):
-    team.add(1000, "evaluation")
-    member, costs = team.join("eve", "evaluator"), []
-    for vote in range(80):
-        if vote % 20 == 1:
-            connection.cursor().execute("ANALYZE; SET LOCAL enable_seqscan = off")  # as on large tables
+    """The past is written directly, and is long enough for Postgres to prefer its indexes."""
+    team.add(2500, "evaluation")
+    member, now = team.join("eve", "evaluator", group="A"), timezone.now()
+    past = list(team.dataset.samples.filter(group="A").order_by("draw_order")[:2400])
+    vote = {"stage": "evaluation", "state": "done", "answer": True, "leased_at": now, "expires_at": now}
+    Assignment.objects.bulk_create(
+        Assignment(member=member, sample=s, revision_id=s.revision_id, round=s.round, **vote) for s in past
+    )
+    Involvement.objects.bulk_create(
+        Involvement(pair_id=s.pair_id, user=member.user, blind_half=s) for s in past
+    )
+
+    def cost_of_a_vote():
+        connection.cursor().execute("ANALYZE")
         before = rows_read()
         answers.submit(held := take(member, "evaluation"), rightly(held))
-        costs.append(rows_read() - before)
-    assert 0 < costs[-1] <= costs[3] + 10, costs
+        return rows_read() - before
+
+    assert cost_of_a_vote() > len(past)  # the cursor passes the past once
+    assert max(cost_of_a_vote() for _ in range(3)) < 200

@@ -11,7 +11,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
-from annotation import access, answers, blockers, datasets, members, queues, samples, stages
+from annotation import access, answers, blockers, datasets, gold, members, queues, references, samples, stages
 from annotation.models import Assignment, Member, Revision, Sample
 from tests.support.teams import APPROVE, Team, drain, rightly
 from viver.errors import ViverError
@@ -43,6 +43,7 @@ class Workflow(RuleBasedStateMachine):
         self.dataset = self.team.dataset
         if self.policy == "paper":  # fewer votes, so that a short run reaches recheck
             datasets.configure(self.dataset, datasets.Settings(votes=2, recheck_misses=1))
+        datasets.configure(self.dataset, datasets.Settings(gold_percent=50))
         self.people = [self.team.join(f"p{n}", *EVERY_ROLE) for n in range(2 * self.dataset.votes + 4)]
         self.team.add(1, by=self.people[0].user)
         self.team.add(2, "evaluation", prefix="e")
@@ -81,12 +82,12 @@ class Workflow(RuleBasedStateMachine):
     def submit(self, user, assignment_id, choice):
         with suppress(ViverError):
             assignment = answers.find(user, assignment_id)
-            body, was_done = pick(BODIES[assignment.stage], choice), assignment.state == "done"
+            body, was_done = pick(BODIES[assignment.queue], choice), assignment.state == "done"
             if body.get("decision") == "refine":
                 body = body | {"prompt": self.new_prompt()}
             answers.submit(assignment, body)
             self.seen[body.get("decision", "vote")] += 1
-            if assignment.stage == "evaluation" and not was_done:
+            if assignment.queue == "evaluation" and not was_done:
                 assert (user.pk, assignment.sample.pair_id) not in self.knows, "voted knowing the answer"
             decided = Assignment.objects.filter(state="done").count()
             answers.submit(answers.find(user, assignment_id), body)
@@ -108,12 +109,23 @@ class Workflow(RuleBasedStateMachine):
         if self.given:
             self.submit(*pick(self.given, -1 - which), choice)
 
-    @rule(which=st.integers(0, 3), action=st.sampled_from([answers.skip, answers.undo, answers.undo]))
-    def skip_or_undo(self, which, action):
+    @rule(who=ANY, stage=st.sampled_from(QUEUES))
+    def skip(self, who, stage):
+        member = self.member(who)
+        for assignment in self.lease(member, stage):
+            answers.skip(answers.find(member.user, assignment.pk))
+            self.seen["skip"] += 1
+
+    @rule(which=st.integers(0, 3))
+    def undo(self, which):
         if self.given:
             with suppress(ViverError):
-                action(answers.find(*pick(self.given, -1 - which)))
-                self.seen[action.__name__] += 1
+                answers.undo(answers.find(*pick(self.given, -1 - which)))
+                self.seen["undo"] += 1
+
+    @rule(which=ANY, use=st.sampled_from(["gold", "gold", "example", "none"]))
+    def admin_chooses_a_reference(self, which, use):
+        references.choose(self.dataset, Sample.objects.filter(pk=self.sample(which).pk), use, by=None)
 
     @rule()
     def leases_run_out(self):
@@ -160,7 +172,7 @@ class Workflow(RuleBasedStateMachine):
                 for a in own
                 if (a.stage, a.state, a.revision_id) == ("evaluation", "done", sample.revision_id)
             ]
-            leases = [a for a in own if a.state == "leased"]
+            leases = [a for a in own if a.state == "leased" and a.stage != "gold"]
             assert sample.votes == len({vote.member_id for vote in votes}) == len(votes) <= self.dataset.votes
             assert sample.misses == sum(vote.answer != sample.revision.answer for vote in votes)
             assert {vote.member.group for vote in votes} <= {sample.group}
@@ -203,7 +215,8 @@ class Workflow(RuleBasedStateMachine):
         ("solo", 8, {"approve", "undo"}),
     ],
 )
-def test_the_rules_hold_whatever_people_do(db, policy, runs, reached):
+def test_the_rules_hold_whatever_people_do(db, monkeypatch, policy, runs, reached):
+    monkeypatch.setattr(gold._random, "randrange", lambda top: 0)  # gold whenever there is some
     machine = type("Machine", (Workflow,), {"policy": policy, "seen": Counter()})
     run_state_machine_as_test(machine, settings=settings(max_examples=runs, stateful_step_count=30))
     assert reached <= set(machine.seen), machine.seen

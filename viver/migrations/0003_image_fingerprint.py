@@ -6,19 +6,20 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('viver', '0002_refuse_change'),
+        ("viver", "0002_refuse_change"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='image',
-            name='fingerprint',
-            field=django.contrib.postgres.fields.ArrayField(base_field=models.IntegerField(), default=list, help_text='See `viver.likeness`.', size=None),
+            model_name="image",
+            name="fingerprint",
+            field=django.contrib.postgres.fields.ArrayField(
+                base_field=models.IntegerField(), default=list, help_text="See `viver.likeness`.", size=None
+            ),
         ),
         migrations.AddIndex(
-            model_name='image',
-            index=django.contrib.postgres.indexes.GinIndex(fields=['fingerprint'], name='image_by_look'),
+            model_name="image",
+            index=django.contrib.postgres.indexes.GinIndex(fields=["fingerprint"], name="image_by_look"),
         ),
     ]

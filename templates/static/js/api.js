@@ -31,5 +31,5 @@ export async function api(method, url, body, options = {}) {
   }
   if (response.ok) return data;
   const message = data?.detail ?? `The server answered with error ${response.status}.`;
-  throw new ApiError(message[0].toUpperCase() + message.slice(1), response.status);
+  throw new ApiError(message.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase()), response.status);
 }

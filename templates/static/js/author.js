@@ -1,5 +1,6 @@
 import { api } from "./api.js";
 import { byId } from "./dom.js";
+import { findingNotice } from "./findings.js";
 import { Picker } from "./picker.js";
 import { chooseTask, saveWith } from "./writing.js";
 
@@ -35,11 +36,25 @@ async function sample(half) {
   };
 }
 
+/** Stop once for what reviewers would be warned of. The same pair again goes through. */
+let warnedOf = null;
+async function check(samples) {
+  const { findings } = await api("POST", `${form.dataset.url}/check`, { samples });
+  const doubts = findings.filter((finding) => finding.code !== "reused_picture");
+  byId("findings").replaceChildren(...doubts.map(findingNotice));
+  if (doubts.some((finding) => finding.blocks)) throw new Error("Put that right, and send it again.");
+  if (doubts.length && warnedOf !== JSON.stringify(samples)) {
+    warnedOf = JSON.stringify(samples);
+    throw new Error("Not sent yet. Change the pair, or send it again as it is: reviewers will see these notes.");
+  }
+}
+
 function startNext({ samples: [first] }) {
   const notice = form.querySelector("[data-saved]");
   notice.querySelector("span").textContent = first.stage === "draft" ? "Saved as a draft." : "Sent to review.";
   notice.querySelector("a").href = `${form.dataset.pages}/${first.id}`;
   notice.hidden = false;
+  byId("findings").replaceChildren();
   form.querySelectorAll("textarea").forEach((area) => (area.value = ""));
   Object.values(pickers).forEach((picker) => picker.set());
   [key, mirrored] = [newKey(), ""];
@@ -52,5 +67,7 @@ showHalves();
 form.addEventListener("change", showHalves);
 saveWith(form, async ({ draft }) => {
   form.querySelector("[data-saved]").hidden = true;
-  return api("POST", form.dataset.url, { samples: await Promise.all(halves().map(sample)), key, draft });
+  const samples = await Promise.all(halves().map(sample));
+  if (!draft) await check(samples);
+  return api("POST", form.dataset.url, { samples, key, draft });
 }, startNext);

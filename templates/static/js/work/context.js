@@ -1,6 +1,7 @@
 // What a reviewer or rechecker sees beside the prompt: the answer, the twin, votes and comments.
 
 import { byId, make } from "../dom.js";
+import { findingNotice } from "../findings.js";
 
 const badge = (kind, words = kind) => make("span", { className: `badge ${kind}` }, String(words));
 
@@ -27,11 +28,17 @@ function showVotes({ votes, answer, balance: { now, if_removed: after }, twin },
     `Removing it takes ${task.label} from ${now.true} true and ${now.false} false to ${after.true} and ${after.false}.${alone}`;
 }
 
-export function showContext(item, task) {
+export function showContext(item, task, samplePages) {
   byId("answer").replaceChildren(badge(item.answer, `Marked ${item.answer}`));
   byId("explanation").textContent = item.explanation;
   showTwin(item);
   if (item.votes) showVotes(item, task);
-  byId("comments").replaceChildren(...item.comments.map(({ who, what, comment }) =>
-    make("p", { className: "hint words" }, make("strong", {}, `${who} ${what}: `), comment)));
+  byId("findings").replaceChildren(...item.findings.map(findingNotice));
+  byId("made").replaceChildren(...item.made.map(({ method, model }) => badge(model ? "warning" : "", model ? `${method}, model-made: ${model}` : method)));
+  const said = (who, words) => make("p", { className: "hint words" }, make("strong", {}, `${who}: `), words);
+  byId("comments").replaceChildren(
+    ...item.comments.map(({ who, what, comment }) => said(`${who} ${what}`, comment)),
+    ...item.threads.filter((thread) => !thread.resolved).flatMap((thread) => thread.comments.map(({ who, text }) => said(who, text))),
+  );
+  byId("discuss").href = `${samplePages}/${item.sample}#threads`;
 }

@@ -1,16 +1,22 @@
 // The words of one assignment, and the form that turns into a decision.
 
-import { byId } from "../dom.js";
+import { byId, make } from "../dom.js";
 import { Revising } from "../revising.js";
 import { showContext } from "./context.js";
 
 const CODE_TASKS = ["charts", "latex"];
 
+function example({ images, prompt, answer, explanation }) {
+  const picture = make("img", { className: "thumbnail", src: `${images[0]}?thumbnail=1`, alt: "The example's image" });
+  const words = make("p", { className: "hint words" }, make("span", { className: `badge ${answer}` }, `Example, ${answer}`), ` ${prompt} `, make("em", {}, explanation));
+  return make("div", { className: "example" }, make("a", { href: images[0], target: "_blank" }, picture), words);
+}
+
 export class Panel {
   #unfinished = null; // the decision that waits for its comment or changes
 
-  constructor({ stage, tasks }, onDecision) {
-    Object.assign(this, { stage, tasks, form: byId("panel"), fields: byId("panel").elements });
+  constructor({ stage, tasks, samples }, onDecision) {
+    Object.assign(this, { stage, tasks, samples, form: byId("panel"), fields: byId("panel").elements });
     this.checks = [...this.form.querySelectorAll("[data-check]")];
     if (stage === "recheck") {
       this.revising = new Revising(this.form);
@@ -50,12 +56,13 @@ export class Panel {
     byId("prompt").classList.toggle("long", item.prompt.length > 240);
     byId("ask").textContent = task.ask;
     byId("guidelines").querySelector("p").textContent = task.guideline;
+    byId("examples").replaceChildren(...task.examples.map(example));
     this.form.querySelector(".panel-text").scrollTop = 0;
     if (this.stage === "evaluation") {
       this.fields.ambiguous.checked = Boolean(body.ambiguous);
       return;
     }
-    showContext(item, task);
+    showContext(item, task, this.samples);
     this.complain("");
     this.fields.comment.value = body.comment ?? "";
     this.checks.forEach((box) => (box.checked = body.checks?.[box.name] ?? true));

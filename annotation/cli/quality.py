@@ -1,0 +1,61 @@
+from typing import Any
+
+import click
+
+from annotation.cli.datasets import dataset
+from annotation.cli.samples import as_option, choose, enter, filter_options, sample
+from viver.console import Result, action
+
+
+@sample.command()
+@click.argument("slug")
+@click.argument("key", metavar="ID")
+@click.argument("text", default="")
+@click.option("--thread", type=int, help="Reply in this thread.")
+@click.option("--resolve", is_flag=True, help="Close the thread.")
+@as_option
+@action()
+def comment(slug: str, key: str, text: str, thread: int | None, resolve: bool, name: str | None) -> Result:
+    """Comment on a sample. With no TEXT, list its threads."""
+    from annotation import threads
+
+    entered = enter(slug, name)
+    shown = entered.sample(key)
+    if text or thread is not None or resolve:
+        threads.comment(shown, text, by=entered.user, thread=thread, resolved=resolve)
+    found, lines = threads.describe(shown), []
+    for each in found:
+        lines.append(f"Thread {each['id']} ({'resolved' if each['resolved'] else 'open'})")
+        lines += (f"  {said['who']}: {said['text']}" for said in each["comments"])
+    return Result({"threads": found}, "\n".join(lines) or "No comments yet.")
+
+
+@sample.command()
+@click.argument("slug")
+@click.argument("keys", metavar="[ID]...", nargs=-1)
+@click.option("--for", "purpose", type=click.Choice(["gold", "example", "none"]), required=True)
+@filter_options
+@action()
+def use(slug: str, keys: tuple[str, ...], purpose: str, **filters: str | None) -> Result:
+    """Make samples gold items or guideline examples. Unfinished pairs are set aside."""
+    from annotation import references
+
+    entered = enter(slug, None)
+    outcome = references.choose(entered.dataset, choose(entered, keys, filters), purpose, by=None)
+    return Result(outcome, references.report(outcome, purpose))
+
+
+@dataset.command()
+@click.argument("slug")
+@as_option
+@action()
+def guidelines(slug: str, name: str | None) -> Result:
+    """Show each task's guideline and examples."""
+    from annotation.guidelines import describe
+
+    def section(task: dict[str, Any]) -> str:
+        examples = (f"  {e['answer']}: {e['prompt']} {e['explanation']}".rstrip() for e in task["examples"])
+        return "\n".join([f"{task['label']}: {task['ask']}", task["guideline"], *examples])
+
+    tasks = describe(enter(slug, name))
+    return Result({"tasks": tasks}, "\n\n".join(map(section, tasks.values())))

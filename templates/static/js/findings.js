@@ -1,0 +1,7 @@
+import { make } from "./dom.js";
+
+/** One finding of the checks on a pair. */
+export function findingNotice({ message, blocks, links }) {
+  const linked = links.flatMap(({ label, url }) => [" ", make("a", { href: url, target: "_blank" }, label)]);
+  return make("p", { className: `notice ${blocks ? "error" : "warning"}` }, message, ...linked);
+}
