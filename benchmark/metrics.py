@@ -42,7 +42,7 @@ class Metric:
     label: str
     meaning: str
     credits: Callable[[Sequence[Mark]], Sequence[float]]
-    chance: Callable[[float], float | None]  # a coin's score, given the share of true samples
+    chance: float | None  # a coin's score on a balanced task; the real balance would be a clue to labels
     replies: str = ""  # "true" or "false", if it looks only at the samples with that answer
 
     @property
@@ -80,28 +80,28 @@ RULE_BASED = Metric(
     "Rule-based accuracy",
     "The share of samples whose verdict is right (the paper’s equation 1).",
     lambda marks: [mark.is_right for mark in marks],
-    lambda true: 0.5,
+    0.5,
 )
 MODEL_BASED = Metric(
     "model-based",
     "Model-based accuracy",
     "A false sample counts only if a judge also accepts the explanation (the paper’s equation 2).",
     lambda marks: [m.is_right and (m.truth or bool(m.consistent)) for m in marks if not m.awaits_judge],
-    lambda true: true / 2,
+    0.25,
 )
 PAIR_ACCURACY = Metric(
     "pair-accuracy",
     "Pair accuracy",
     "The share of pairs with both halves right. One answer to everything scores 0.",
     lambda marks: [all(mark.is_right for mark in marks)] if len(marks) > 1 else [],
-    lambda true: 0.25,
+    0.25,
 )
 TRUE_RECALL = Metric(
     "true-recall",
     "True recall",
     "The share of true samples that were called true.",
     lambda marks: [mark.is_right for mark in marks if mark.truth],
-    lambda true: 0.5,
+    0.5,
     replies="true",
 )
 FALSE_RECALL = Metric(
@@ -109,7 +109,7 @@ FALSE_RECALL = Metric(
     "False recall",
     "The share of false samples that were called false.",
     lambda marks: [mark.is_right for mark in marks if not mark.truth],
-    lambda true: 0.5,
+    0.5,
     replies="false",
 )
 REGION_IOU = Metric(
@@ -117,7 +117,7 @@ REGION_IOU = Metric(
     "Region IoU",
     "How well the model’s boxes cover the labelled error. A missed error or no box scores 0.",
     lambda marks: [mark.iou for mark in marks if mark.iou is not None],
-    lambda true: None,
+    None,
     replies="false",
 )
 METRICS = {m.slug: m for m in (RULE_BASED, MODEL_BASED, PAIR_ACCURACY, TRUE_RECALL, FALSE_RECALL, REGION_IOU)}

@@ -57,11 +57,10 @@ def _human_tallies(release_id: uuid.UUID) -> dict[str, dict[str, Tally]]:
     """Each blind vote is marked as a model's reply is. The votes on one pair are one cluster."""
     voted = Entry.objects.filter(release=release_id, votes__gt=0)
     marks: list[Mark] = []
-    for entry in voted.values("task", "answer", "pair", "key", "votes", "misses").iterator():
-        right = Mark(entry["task"], entry["answer"], entry["answer"], entry["pair"] or f"\0{entry['key']}")
-        marks += [right] * (entry["votes"] - entry["misses"]) + [right._replace(verdict=None)] * entry[
-            "misses"
-        ]
+    columns = ("task", "answer", "pair", "key", "votes", "misses")
+    for task, answer, pair, key, votes, misses in voted.values_list(*columns).iterator():
+        right = Mark(task, answer, answer, pair or f"\0{key}")  # no pair's name holds a NUL
+        marks += [right] * (votes - misses) + [right._replace(verdict=not answer)] * misses
     grouped = metrics.clusters(marks)
     return {
         metric.slug: {task: found.tally for task, found in metric.measure(grouped).items()}

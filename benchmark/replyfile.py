@@ -6,6 +6,7 @@ Viver's exports add keys that the authors' scripts ignore, and those are read ba
 import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import IO, Any, NamedTuple, TypeVar
 
 from annotation import tasks
@@ -29,6 +30,8 @@ DETAILS: dict[str, type] = {
     "output_tokens": int,
     "seconds": float,
 }
+REQUIRED = ("task", "answer", "output")
+KEYS = {*REQUIRED, "question", "explanation", "id", "pair", "reply_style", "error", *DETAILS}
 
 T = TypeVar("T")
 
@@ -56,7 +59,7 @@ def read(file: IO[bytes], name: str) -> list[Line]:
     for number, row in enumerate(_rows(file, name), 1):
         where = f"{name} row {number}"
         try:
-            lines.append(_line(row, where))
+            lines.append(_line(_keyed(row), where))
         except ViverError as error:
             problems.append(f"{where}: {error}")
     refuse(problems, "cannot be read")
@@ -76,7 +79,8 @@ def _rows(file: IO[bytes], name: str) -> Iterator[object]:
     data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise ViverError(f"{name} is larger than {MAX_BYTES // 2**20} MB.")
-    decoder, visible = json.JSONDecoder(), re.compile(r"\S")
+    # An object comes as a tuple of its pairs, as a dictionary would hide a key that is given twice.
+    decoder, visible = json.JSONDecoder(object_pairs_hook=tuple), re.compile(r"[^\s\ufeff]")
     try:
         words, end = data.decode(json.detect_encoding(data)), 0
         while start := visible.search(words, end):
@@ -86,17 +90,35 @@ def _rows(file: IO[bytes], name: str) -> Iterator[object]:
         line = data.count(b"\n", 0, error.start) + 1
         raise ViverError(f"{name} line {line} is not UTF-8 text. Save the file as UTF-8.") from None
     except json.JSONDecodeError as error:
-        raise ViverError(f"{name} line {error.lineno} is not valid JSON: {error.msg}.") from None
+        raise ViverError(f"{name} line {error.lineno} is not valid JSON{_fault(error)}") from None
     except (ValueError, RecursionError):
         raise ViverError(f"{name} is nested too deeply, or holds a number that is too long.") from None
 
 
-def _line(row: object, where: str) -> Line:
-    if not isinstance(row, dict):
+def _fault(error: json.JSONDecodeError) -> str:
+    near = error.doc[error.pos : error.pos + 20].partition("\n")[0].strip()
+    if not near:
+        return ": it ends early, so the file may be cut short."
+    if near[0] in "]}" and error.doc[: error.pos].rstrip().endswith(","):
+        return f": remove the comma before {near[0]}."
+    cause = error.msg.removesuffix(" at")
+    return f" at {near!r} ({cause}). The file must hold only a JSON list, or one object a line."
+
+
+def _keyed(pairs: object) -> dict[str, Any]:
+    if not isinstance(pairs, tuple):
         raise ViverError('it is not an object with "task", "answer" and "output".')
-    row = {key.strip().lower(): value for key, value in row.items()}
-    if missing := [f'"{key}"' for key in ("task", "answer", "output") if key not in row]:
+    row: dict[str, Any] = {}
+    for heading, value in pairs:
+        if (key := heading.strip().lower()) in row and key in KEYS:
+            raise ViverError(f'"{key}" is given twice. Remove one.')
+        row[key] = value
+    if missing := [f'"{key}"' for key in REQUIRED if key not in row]:
         raise ViverError(f"it has no {' or '.join(missing)}.")
+    return row
+
+
+def _line(row: dict[str, Any], where: str) -> Line:
     if isinstance(row["output"], list):
         row["output"] = next(iter(row["output"]), None)
     output, style = _value(row, "output", str), _value(row, "reply_style", str)
@@ -122,12 +144,14 @@ def _line(row: object, where: str) -> Line:
 
 def _value(row: dict[str, Any], key: str, kind: type[T]) -> T | None:
     value: Any = row.get(key)
-    if not isinstance(value, str) and cells.is_empty(value):
+    if cells.is_empty(value) and not (kind is str and isinstance(value, str)):
         return None
     if kind is str and isinstance(value, str):
         return kind(text.cleaned(value))  # type: ignore[call-arg]
-    if kind is not str and type(value) in (int, float) and 0 <= value < 2**31:
-        return kind(value)  # type: ignore[call-arg]
+    if kind is not str and not isinstance(value, bool):
+        with suppress(TypeError, ValueError, OverflowError):
+            if 0 <= float(value) < 2**31:
+                return kind(float(value))  # type: ignore[call-arg]
     raise ViverError(f'"{key}" must be {"text" if kind is str else "a number from 0 up"}, or null.')
 
 

@@ -3,6 +3,7 @@
     python -m benchmarks.files [--samples 3594 36000] [--photographs 3594]
 
 Each figure is one whole command, start-up included, on a new home with its servers running. The
+CPU time of Postgres is given apart from the command's, and the memory is the command's peak. The
 halves of a pair share an image. Images are 64 pixels wide, so that the rows' own cost shows,
 except in the last part, where they are 640 by 480 JPEG crops of the demo's photographs.
 """
@@ -17,9 +18,10 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 from PIL import Image
 
 import annotation
@@ -69,9 +71,20 @@ def new_home() -> Iterator[Path]:
                 server.send_signal(signal.SIGINT)
 
 
+def postgres_seconds() -> float:
+    """The CPU time that the home's database has used so far, in processes that have ended too."""
+    pid = Path(os.environ["VIVER_HOME"], "postgres", "postmaster.pid").read_text().split()[0]
+    server = psutil.Process(int(pid))
+    seconds = 0.0
+    for process in (*server.children(), server):
+        with suppress(psutil.NoSuchProcess):
+            seconds += sum(process.cpu_times()[:4])
+    return seconds
+
+
 def measure(label: str, *arguments: object) -> None:
     with tempfile.TemporaryFile() as output:
-        started = time.perf_counter()
+        database, started = postgres_seconds(), time.perf_counter()
         process = subprocess.Popen([VIVER, *map(str, arguments)], stdout=output, stderr=output)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - started
@@ -79,8 +92,9 @@ def measure(label: str, *arguments: object) -> None:
             output.seek(0)
             sys.exit(output.read().decode())
     megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    processor = usage.ru_utime + usage.ru_stime
-    print(f"  {label:<28}{seconds:7.1f} s{processor:7.1f} s of CPU{megabytes:6.0f} MB", flush=True)
+    own, database = usage.ru_utime + usage.ru_stime, postgres_seconds() - database
+    processor = f"{own:7.1f} s of CPU{database:6.1f} s in Postgres"
+    print(f"  {label:<28}{seconds:7.1f} s{processor}{megabytes:6.0f} MB", flush=True)
 
 
 def run(samples: int, size: tuple[int, int]) -> None:

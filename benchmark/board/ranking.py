@@ -72,11 +72,6 @@ def _baselines(release: Release, metric: Metric, tasks: list[str]) -> list[Row]:
     if tallies := {task: Tally(*voted[task]) for task in tasks if task in voted}:
         rows.append(_row("Human", "human", tallies))
         rows[0].notes = ["simulated"] if release.simulated else []
-    cells = {}
-    for task in tasks:
-        true, false = release.balance[task]["true"], release.balance[task]["false"]
-        if (chance := metric.chance(true / (true + false))) is not None:
-            cells[task] = chance
-    if cells:
-        rows.append(Row("Chance", "chance", cells, sum(cells.values()) / len(cells)))
+    if tasks and metric.chance is not None:
+        rows.append(Row("Chance", "chance", dict.fromkeys(tasks, metric.chance), metric.chance))
     return rows

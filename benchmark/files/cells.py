@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import unicodedata
 from contextlib import suppress
 from typing import Any
 
@@ -34,10 +35,15 @@ def words(value: object, column: str) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
+def keyword(typed: str) -> str:
+    """A keyboard set to Chinese or Japanese types Latin letters at full width."""
+    return unicodedata.normalize("NFKC", typed).strip()
+
+
 def answer(value: object) -> bool:
     if is_empty(value):
         raise ViverError("there is no answer. Write true or false.")
-    if isinstance(value, str | int | float) and (word := str(value).strip().lower()) in _ANSWERS:
+    if isinstance(value, str | int | float) and (word := keyword(str(value)).lower()) in _ANSWERS:
         return _ANSWERS[word]
     raise ViverError(f"the answer {shown(value)} is neither true nor false.")
 

@@ -34,8 +34,15 @@ class Drafter:
             for column in ("id", "pair", "prompt_id", "task", "prompt", "question", "explanation", "credit")
         }
         if not said["task"]:
-            raise ViverError(f"there is no task. The row has {shown(', '.join(row.cells))}.")
-        task = tasks.find(said["task"]).slug
+            columns = ", ".join(row.cells)
+            hint = 'Give one, such as "object".' if "task" in row.cells else f"The row has {shown(columns)}."
+            raise ViverError(f"there is no task. {hint}")
+        task = tasks.find(cells.keyword(said["task"])).slug
+        # macOS may save an accent apart from its letter, which is no new content. A row with a question,
+        # as each row of an export is, stays word for word.
+        if not said["question"]:
+            for column in ("prompt", "explanation", "credit"):
+                said[column] = unicodedata.normalize("NFC", said[column])
         images = [image for value in image_columns(row.cells) for image in cells.images(value)]
         prompt, question = _wording(said["prompt"], said["question"])
         content = Content.build(

@@ -54,7 +54,7 @@ def aligned(boxes: list[Box], pictures: Sequence[Picture], frame: str | None) ->
                 "on the upright picture or on the stored pixels (--regions upright or --regions stored)."
             )
         if frame == "stored" and boxes:
-            if len({picture[1:] for picture in pictures}) > 1:
+            if len({(p.width, p.height, p.orientation) for p in pictures}) > 1:
                 raise ViverError("the images are stored in different ways, so give the regions upright.")
             boxes = moved
     for box in boxes:

@@ -14,8 +14,8 @@ from viver.errors import ViverError
 
 TIMEOUT_SECONDS = 30
 _ADDRESS = re.compile(
-    r"(?:hf://datasets/|https://huggingface\.co/datasets/)?"
-    r"(?P<repository>\w[\w.-]*/\w[\w.-]*)(?:@(?P<revision>\w[\w.-]*))?(?:/(?P<start>.*))?",
+    r"(?:hf://datasets/|(?P<page>https://huggingface\.co/datasets/))?(?P<repository>\w[\w.-]*/\w[\w.-]*)"
+    r"(?:(?(page)/(?:tree|blob|resolve)/|@)(?P<revision>\w[\w.-]*))?(?:/(?P<start>[^?]*))?(?(page)(?:\?.*)?)",
     re.ASCII,
 )
 
@@ -36,7 +36,7 @@ def parsed(address: str) -> re.Match[str]:
 
 
 class Repository(Listing):
-    """`OWNER/NAME[@REVISION]`, or `hf://datasets/OWNER/NAME[@REVISION]/START` for some of its files."""
+    """`OWNER/NAME[@REVISION]`, the address of its page, or `hf://datasets/…/START` for some of its files."""
 
     def __init__(self, address: str) -> None:
         found = parsed(address)

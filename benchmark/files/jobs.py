@@ -101,7 +101,7 @@ class Import(JobKind):
         except BadRows as error:
             result["problems"] = [{"where": p.where, "cause": text.cleaned(p.cause)} for p in error.problems]
             control.stop(self.job, Job.State.FAILED, error=_refusal(result))
-        self.row.update(result=result, done=F("total") - 1)  # the runner counts the last one
+        self.row.update(result=result, done=F("total"))
         if "upload" in self.origin:
             transaction.on_commit(lambda: uploads.forget(self.origin["upload"]))
 

@@ -1,6 +1,7 @@
 """Where an import's files are: on this machine, or in a zip archive."""
 
 import lzma
+import os
 import posixpath
 import re
 import shutil
@@ -70,6 +71,10 @@ class Folder(Source):
                     return name
             except OSError as error:
                 raise ViverError(f"the file cannot be read: {error.strerror}.") from error
+        try:
+            os.fsencode(path)
+        except UnicodeEncodeError as error:
+            raise ViverError(f"this system's locale ({error.encoding}) cannot spell that name.") from None
         raise ViverError("there is no such file. Paths are relative to the data file.")
 
 

@@ -175,13 +175,15 @@ def test_from_a_dataset_to_the_leaderboard_in_a_browser(
     page.get_by_role("button", name="Evaluate").click()
     page.get_by_text("0 of 6 done").wait_for()
     run = finish(runs.listed().get())
-    page.get_by_role("link", name="Not audited yet").click()
+    with page.expect_navigation():  # the keys work once the page has loaded
+        page.get_by_role("link", name="Not audited yet").click()
     with page.expect_navigation():
         page.keyboard.press("d")
     page.get_by_text("0.000", exact=True).wait_for()
 
     upload(run.release, "sloppy", wrong=lambda entry: entry.key == "p1f")
-    page.get_by_role("link", name="See the leaderboard").click()
+    with page.expect_navigation():
+        page.get_by_role("link", name="See the leaderboard").click()
     with page.expect_navigation():
         page.get_by_label("Metric").select_option("false-recall")
     page.get_by_role("row", name="sloppy").get_by_role("link", name="0.667").last.click()

@@ -79,6 +79,8 @@ def test_the_style_comes_from_the_option_or_the_file():
         json.dumps([ROW, ROW]).encode("utf-8-sig"),
         json.dumps([ROW, ROW], indent=2).encode("utf-16"),
         f"{json.dumps(ROW)}\r\n\r\n{json.dumps(ROW)}\r\n".encode(),
+        json.dumps([ROW]).encode("utf-8-sig") * 2,
+        json.dumps([ROW | {"input_tokens": "12", "seconds": ""}] * 2).encode(),
         json.dumps([{"Task": "charts", " ANSWER": "TRUE", "Output": verdict(True)}] * 2).encode(),
     ],
 )
@@ -92,7 +94,10 @@ def test_files_as_people_save_them(data):
     [
         (b"", "holds no replies"),
         (b"[]", "holds no replies"),
-        (b'[\n{"task": ', "line 2 is not valid JSON"),
+        (b'[\n{"task": ', "line 2 is not valid JSON: it ends early"),
+        (b"[{},\n]", "line 2 is not valid JSON: remove the comma"),
+        (b"task,answer,output", "at 'task,answer,output'.*only a JSON list"),
+        ([ROW | {"Answer": False}], '"answer" is given twice'),
         (b'[\n"caf\xe9"]', "line 2 is not UTF-8"),
         (b"[" * 100_000, "nested too deeply"),
         (b"[1]", "row 1: it is not an object"),

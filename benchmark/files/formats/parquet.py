@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import IO, Any
 
 import pyarrow as pa
@@ -16,6 +17,7 @@ from viver.errors import ViverError
 READ_ROWS = 16
 GROUP_ROWS = 1000
 GROUP_BYTES = 32 * 2**20
+LFS_POINTER = b"version https://git-lfs"
 
 _TYPES = {
     "text": pa.string(),
@@ -30,8 +32,11 @@ _TYPES = {
 
 def read(file: IO[bytes], name: str) -> Iterator[Row | Problem]:
     number = 0
+    file.seek(0)
+    if file.read(len(LFS_POINTER)) == LFS_POINTER:
+        raise ViverError(f"{name} is a Git LFS pointer, not the data. Run `git lfs pull`.")
     try:
-        table = pq.ParquetFile(file, buffer_size=2**20, pre_buffer=False)
+        table = pq.ParquetFile(file, buffer_size=2**20, pre_buffer=False, page_checksum_verification=True)
         _check_size(table.metadata, name)
         headings = table.schema_arrow.names
         try:
@@ -41,13 +46,29 @@ def read(file: IO[bytes], name: str) -> Iterator[Row | Problem]:
         # Other columns are named, so that the import can say what it left, but never read.
         unread = {heading: ... for heading in headings if not is_known(heading) and heading[:2] != "__"}
         wanted = list(filter(is_known, headings))
+        labels = _class_labels(table.schema_arrow, wanted)
         for batch in table.iter_batches(READ_ROWS, columns=wanted, use_threads=False):
             for cells in batch.to_pylist():
                 number += 1
-                yield Row(f"{name} row {number}", {ours[key]: cell for key, cell in cells.items()} | unread)
+                for heading, names in labels.items():
+                    cells[heading] = names.get(cells[heading])
+                is_empty = bool(cells) and all(cell is None for cell in cells.values())
+                named = {ours[key]: cell for key, cell in cells.items()}
+                yield Row(f"{name} row {number}", {} if is_empty else named | unread)
     except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
         where = f"{name} row {number + 1}" if number else name
         raise ViverError(f"{where}: this is not a readable Parquet file ({error}).") from error
+
+
+def _class_labels(schema: pa.Schema, headings: list[str]) -> dict[str, dict[int, object]]:
+    """`datasets` stores a label as its place in a list of names, so 0 may well mean true."""
+    labels = {}
+    for heading in headings:
+        with suppress(KeyError, TypeError, ValueError, RecursionError):
+            feature = json.loads(schema.metadata[b"huggingface"])["info"]["features"][heading]
+            if feature["_type"] == "ClassLabel" and pa.types.is_integer(schema.field(heading).type):
+                labels[heading] = dict(enumerate(feature["names"]))
+    return labels
 
 
 def _check_size(metadata: pq.FileMetaData, name: str) -> None:
@@ -65,7 +86,7 @@ def write(columns: Columns, rows: Iterable[dict[str, Any]]) -> Iterator[bytes]:
     schema = pa.schema([(name, _TYPES[kind]) for name, kind in columns.items()], note if pictures else None)
     outlet = streams.Outlet()
     # A page is read whole, so one is closed as soon as it is full.
-    with pq.ParquetWriter(outlet, schema, write_batch_size=8) as writer:
+    with pq.ParquetWriter(outlet, schema, write_batch_size=8, write_page_checksum=True) as writer:
         for group in _groups(pa.RecordBatch.from_pylist([row], schema) for row in rows):
             writer.write_table(pa.Table.from_batches(group))
             yield outlet.take()

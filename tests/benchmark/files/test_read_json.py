@@ -44,9 +44,9 @@ def test_zero_is_an_id_and_a_pair(tmp_path):
 
 
 def test_a_question_is_kept_word_for_word(tmp_path):
-    question = " Is it a cup?\n\nProvide your evaluation in JSON. "
+    question = " Is it a cafe\u0301?\n\nProvide your evaluation in JSON. "
     ((*_, content),) = read(write(tmp_path, "s.jsonl", jsonl(TRUE | {"prompt": None, "question": question})))
-    assert (content.question, content.prompt) == (question, "Is it a cup?")
+    assert (content.question, content.prompt) == (question, "Is it a cafe\u0301?")
 
 
 def test_an_exported_question_follows_a_corrected_prompt_and_task(tmp_path, clean):
@@ -71,6 +71,8 @@ def test_an_exported_question_follows_a_corrected_prompt_and_task(tmp_path, clea
                 ({"prompt": "a\0b"}, "U+0000"),
                 ({"prompt": "a\ud800"}, "U+D800"),
                 ({"prompt": ["A cup."]}, "prompt must be text"),
+                ({"task": " "}, "there is no task. Give one"),
+                ({"images": ["\ud800.png"]}, "cannot spell that name"),
                 ({"answer": None}, "there is no answer"),
                 ({"answer": 2}, "neither true nor false"),
                 ({"images": ["img/1.png"] * 9}, "1 to 8 images"),

@@ -41,6 +41,8 @@ HABITS = {
     "row numbers": f",{HEADER}0,{FIRST}1,{SECOND}",
     "R's missing values": CSV.replace("true,,", "true,NA,NA"),
     "the authors' task name": CSV.replace("object", "Concept Existence: Object"),
+    "full-width letters": CSV.replace("object", "ｏｂｊｅｃｔ").replace("true", "ＴＲＵＥ"),
+    "accents apart from their letters": CSV.replace("é", "e\u0301"),
     "backslashes": CSV.replace("img/", "img\\"),
     "paths with semicolons": CSV.replace(IMAGES, "img/1.png; img/2.png"),
     "paths on lines": CSV.replace(IMAGES, '"img/1.png\r\nimg/2.png"'),

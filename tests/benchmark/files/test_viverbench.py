@@ -17,6 +17,20 @@ def test_a_folder_of_shards_keeps_every_row_and_its_question(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("address", "revision", "start"),
+    [
+        ("lab/bench@v1", "v1", None),
+        ("hf://datasets/lab/bench/tree/x", None, "tree/x"),
+        ("https://huggingface.co/datasets/lab/bench?row=3", None, None),
+        ("https://huggingface.co/datasets/lab/bench/tree/main", "main", None),
+        ("https://huggingface.co/datasets/lab/bench/resolve/v1/a.parquet?download=true", "v1", "a.parquet"),
+    ],
+)
+def test_an_address_copied_from_the_hub_names_its_revision_and_files(address, revision, start):
+    assert hub.parsed(address).group("repository", "revision", "start") == ("lab/bench", revision, start)
+
+
+@pytest.mark.parametrize(
     ("name", "expected"),
     [
         ("comin/ViVerBench", True),
