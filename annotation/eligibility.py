@@ -6,7 +6,7 @@ Each rule is a condition on `Involvement` rows, to be used inside a query over s
 from collections.abc import Collection
 
 from django.db.models import Exists, Func, IntegerField, OuterRef, Q, QuerySet, Subquery
-from django.db.models.lookups import GreaterThanOrEqual
+from django.db.models.lookups import Exact, GreaterThanOrEqual
 
 from annotation.models import GOLD, QUEUE_ROLES, Assignment, Dataset, Involvement, Member, Role, Sample, Stage
 
@@ -84,21 +84,26 @@ def vote_needed(member: Member) -> Q:
     return Q(Exists(may_need_votes), ~Exists(involved([member.user_id], barred | _voted())), lost)
 
 
-def open_to(member: Member, stage: str, *, repeats: bool = False) -> Q:
-    """Samples at `stage` that this person may be given, if a seat is free."""
+def open_to(member: Member, stage: str, *, repeats: bool = False, one_by_one: bool = False) -> Q:
+    """Samples at `stage` that this person may be given, if a seat is free.
+
+    Postgres may answer NOT EXISTS by reading all that the person has done, which suits a count.
+    `one_by_one` makes it look at each sample's own pair, which suits a search for the first few.
+    """
     if QUEUE_ROLES[stage] not in member.roles:
         return Q(pk__in=[])
     bars = wrong_person(member.dataset, stage) | had_turn(stage, repeats=repeats)
-    allowed = ~Q(Exists(involved([member.user_id], bars)))
+    them = [member.user_id]
+    allowed = Q(Exact(how_many(them, bars), 0)) if one_by_one else ~Q(Exists(involved(them, bars)))
     if stage == Stage.EVALUATION:
         return allowed & Q(group=member.group)
     return allowed & ~vote_needed(member) if member.is_blind else allowed
 
 
-def waiting(member: Member, stage: str, *, repeats: bool = False) -> QuerySet[Sample]:
+def waiting(member: Member, stage: str, **how: bool) -> QuerySet[Sample]:
     """What this person could lease now."""
     free = Sample.objects.filter(dataset=member.dataset_id, stage=stage, seats__gt=0)
-    return free.filter(open_to(member, stage, repeats=repeats))
+    return free.filter(open_to(member, stage, **how))
 
 
 def may_decide(member: Member, sample: Sample, stage: str) -> bool:

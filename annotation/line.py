@@ -55,7 +55,8 @@ def _advance(member: Member, position: int) -> None:
 
 def upcoming(member: Member) -> list[Sample]:
     """The next samples on which this person would be a new voter. Call it outside a transaction."""
-    waiting = eligibility.waiting(member, Stage.EVALUATION).only("pair", "position").order_by("position")
+    waiting = eligibility.waiting(member, Stage.EVALUATION, one_by_one=True)
+    waiting = waiting.only("pair", "position").order_by("position")
     size, length, drawn = 1, 0, None
     while not (found := list(waiting.filter(position__gt=member.cursor)[:LOOKAHEAD])):
         _advance(member, length)
