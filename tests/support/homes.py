@@ -23,14 +23,14 @@ def wait_until(condition, seconds=60):
 
 
 class RealHome:
-    def __init__(self, path):
-        self.path = path
+    def __init__(self, path, program=VIVER):
+        self.path, self.program = path, program
         self.env = {**os.environ, "VIVER_HOME": str(path)}
         self.env.pop("DJANGO_SETTINGS_MODULE", None)
         self.started = []
 
     def call(self, *arguments, **env):
-        command = [VIVER, *map(str, arguments)]
+        command = [self.program, *map(str, arguments)]
         return subprocess.run(command, env=self.env | env, capture_output=True, text=True, timeout=600)
 
     def run(self, *arguments, **env):
@@ -46,7 +46,7 @@ class RealHome:
         return done.stderr
 
     def start(self, *arguments, **env):
-        command = [VIVER, *map(str, arguments)]
+        command = [self.program, *map(str, arguments)]
         self.started.append(subprocess.Popen(command, env=self.env | env, stdout=subprocess.PIPE, text=True))
         return self.started[-1]
 

@@ -1,7 +1,9 @@
 import io
+from pathlib import Path
 
 from PIL import Image
 
+import annotation
 from viver import images
 
 
@@ -14,3 +16,9 @@ def png(seed=0, size=(32, 24)):
 
 def stored(seed=0, size=(32, 24)):
     return images.store(png(seed, size)).digest
+
+
+def photo(name):
+    """One of the demo's photographs."""
+    [path] = Path(annotation.__file__).parent.glob(f"demo/*/{name}.*")
+    return Image.open(path).convert("RGB")

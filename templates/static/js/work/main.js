@@ -72,6 +72,7 @@ function showCounts() {
 async function show(item, body) {
   current = item;
   shownAt = null;
+  byId("actions").ariaBusy = true;
   byId("item").hidden = !item;
   byId("rest").hidden = Boolean(item);
   showCounts();
@@ -84,7 +85,9 @@ async function showImages(ofTwin, keepView = false) {
   const item = current;
   const { images, regions } = ofTwin ? item.twin : item;
   viewer.root.classList.toggle("twin", ofTwin);
-  if ((await viewer.show(images, { regions, keepView })) && item === current) shownAt ??= performance.now();
+  if (!(await viewer.show(images, { regions, keepView })) || item !== current) return;
+  shownAt ??= performance.now();
+  byId("actions").ariaBusy = false;
 }
 
 /** Take the server's list of what this person holds. What is on the screen stays there. */

@@ -1,0 +1,115 @@
+"""Walk the whole URL map as people who must not learn a label, or see an image."""
+
+import re
+
+import pytest
+from django.db import connection, transaction
+from django.db.models import F
+from django.test import Client
+
+from annotation import answers, members, references, threads
+from annotation.models import Revision, Sample
+from benchmark import releases
+from tests.benchmark.support import upload
+from tests.support import routes
+from tests.support.people import client_for
+from tests.support.teams import Team, drain, rightly, take, wrongly
+from viver.models import Job
+
+UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+CLOCK = r">now<|>(?:a|\d+)\s(?:second|minute)s? ago<"
+CHANCE = re.compile(rf"{UUID}|{CLOCK}|\b[A-Za-z0-9]{{64}}\b|\d{{4}}-\d\d-\d\dT[\d:.]+Z")
+TELLING = re.compile(r"No jug|A private remark|\b[pg]\d[tf]\b")
+REQUESTS = [("get", None), ("post", {}), ("post", {"answer": True}), ("patch", {}), ("delete", None)]
+
+
+@pytest.fixture
+def world(admin):
+    """Eve has voted once and holds a sample. Around her are votes, gold, a thread, a release and a run."""
+    team = Team("small-team")
+    team.add(3, "evaluation")
+    team.add(1, "evaluation", prefix="g")
+    eve, bob = team.evaluators()
+    references.choose(team.dataset, Sample.objects.filter(key="g0f"), "gold", by=admin)
+    team.dataset.gold_percent = 0
+    team.dataset.save()
+    threads.comment(team.sample("p0f"), "A private remark.", by=admin)
+    answers.submit(first := take(bob, "evaluation"), wrongly(first))
+    others = drain(bob, "evaluation", rightly)
+    answers.submit(done := take(eve, "evaluation"), {"answer": True})
+    held = take(eve, "evaluation")
+    release = releases.freeze("v1", team.dataset, public=True)
+    run = upload(release)
+    job = Job.objects.create(kind="import", title="A private remark", created_by=admin)
+    revision = held.revision
+    values = {
+        "slug": ["bench"],
+        "name": ["v1", "a0"],
+        "stage": ["review", "evaluation", "recheck", "audit"],
+        "assignment_id": [held.pk, done.pk, others[0].pk],
+        "sample_id": [held.sample_id, held.sample.twin.pk, done.sample_id],
+        "revision_id": [revision.pk, done.revision_id],
+        **dict.fromkeys(["digest", "ticket"], tuple(revision.images)),
+        **dict.fromkeys(["run_id", "other_id"], (run.pk,)),
+        **dict.fromkeys(["number", "position"], (0, 1)),
+        **dict.fromkeys(["token_id", "invitation_id", "source_id"], (999_999,)),
+        **dict.fromkeys(["uidb64", "token", "key", "secret"], "x"),
+        "job_id": [job.pk],
+    }
+    return team, eve, list(routes.addresses(values))
+
+
+def walk(client, addresses):
+    """What every request gives. Each is rolled back, so that all meet the same state."""
+    seen = {}
+    for address in addresses:
+        for method, body in REQUESTS:
+            with transaction.atomic():
+                reply = getattr(client, method)(address, body, content_type="application/json")
+                words = CHANCE.sub("*", reply.getvalue().decode(errors="replace"))
+                seen[method, address, str(body)] = (reply.status_code, reply.get("Content-Type", ""), words)
+                transaction.set_rollback(True)
+    return seen
+
+
+def flip_every_label():
+    connection.cursor().execute("SET LOCAL session_replication_role = replica")  # revisions refuse changes
+    Revision.objects.update(answer=~F("answer"), explanation="Another reason.", regions=[[1, 1, 2, 2]])
+    Sample.objects.update(misses=F("votes") - F("misses"))
+    finished = {stage: list(Sample.objects.filter(stage=stage)) for stage in ("accepted", "recheck")}
+    for stage, other in (("accepted", "recheck"), ("recheck", "accepted")):
+        Sample.objects.filter(pk__in=[s.pk for s in finished[stage]]).update(stage=other)
+
+
+def test_an_evaluator_sees_the_same_whatever_the_labels_are(world):
+    _, eve, addresses = world
+    client = client_for(eve.user)
+    before = walk(client, addresses)
+    flip_every_label()
+    after = walk(client, addresses)
+    differing = {request[:2] for request in before if after[request] != before[request]}
+    assert differing == {("post", "/account"), ("post", "/api/v1/tokens")}  # each makes a random token
+    assert not [request for request, (status, _, words) in before.items() if TELLING.search(words)]
+    assert max(status for status, _, _ in before.values()) < 500
+    assert sum(kind == "image/png" for _, kind, _ in before.values()) == 2  # the two that she was given
+
+
+def test_the_walk_would_notice_a_label(world, admin):
+    client, addresses = client_for(admin), [a for a in world[2] if a.startswith("/api/v1/datasets/bench/s")]
+    before = walk(client, addresses)
+    flip_every_label()
+    assert walk(client, addresses) != before
+    assert any(TELLING.search(words) for _, _, words in before.values())
+
+
+@pytest.mark.parametrize("who", ["nobody", "outsider", "past member"])
+def test_a_non_member_gets_no_image_and_no_sample(world, who):
+    team, eve, addresses = world
+    members.leave(team.dataset, eve.user)
+    other = Team(slug="other").join("olga", "author", "reviewer", "evaluator", "rechecker", "auditor")
+    client = {"nobody": Client(), "outsider": client_for(other.user), "past member": client_for(eve.user)}[
+        who
+    ]
+    for request, (status, kind, words) in walk(client, addresses).items():
+        assert status < 500 and not kind.startswith("image/") and "PNG" not in words, request
+        assert not TELLING.search(words) and "A cup" not in words, request

@@ -1,0 +1,82 @@
+"""The demo as a newcomer meets it, from a wheel that is installed outside the checkout."""
+
+import re
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.homes import RealHome
+from tests.support.pages import faults, prompt_shown
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("installed")
+    build = [sys.executable, "-m", "hatchling", "build", "--target=wheel", f"--directory={folder}"]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder / "env"], check=True)
+    python, [wheel] = folder / "env/bin/python", folder.glob("*.whl")
+    install = [sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", "--no-index", wheel]
+    subprocess.run(install, check=True, capture_output=True)
+    # It borrows the dependencies. A folder named in a .pth file has its own .pth files ignored, and
+    # those are what put the checkout on the path.
+    [packages] = folder.glob("env/lib/*/site-packages")
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    home = RealHome(folder / "home", program=folder / "env/bin/viver")
+    home.env.pop("PYTHONPATH", None)
+    yield home.serve("demo")[1]
+    home.close()
+
+
+@pytest.fixture
+def act_as(demo, new_page):
+    def open_page(role, **options):
+        page = new_page(demo["url"], bypass_csp=True, **options)  # axe is an inline script
+        page.goto(demo["link"])
+        page.get_by_role("button", name=role, exact=True).click()
+        expect(page.get_by_role("link", name=f"demo-{role}")).to_be_visible()
+        return page
+
+    return open_page
+
+
+@pytest.mark.parametrize(("role", "key"), [("reviewer", "a"), ("evaluator", "t"), ("rechecker", "k")])
+def test_work_waits_for_each_role(act_as, role, key):
+    page = act_as(role)
+    if "/queues/" not in page.url:
+        page.locator("a.queue.ready").first.click()
+    prompt_shown(page)
+    assert not faults(page)
+    with page.expect_response("**/submit*") as reply:
+        page.keyboard.press(key)
+    assert reply.value.ok
+
+
+def test_the_leaderboard_is_public_and_the_demo_link_is_not(demo):
+    assert "SmolVLM" in httpx.get(f"{demo['url']}/leaderboard", trust_env=False).text
+    assert httpx.get(f"{demo['url']}/demo/guess", trust_env=False).status_code == 404
+    assert len({login["password"] for login in demo["logins"]}) == 5
+
+
+@pytest.mark.parametrize(("width", "scheme"), [(1366, "light"), (400, "dark")])
+def test_every_page_is_accessible_and_fits(act_as, width, scheme):
+    page = act_as("admin", viewport={"width": width, "height": 800}, color_scheme=scheme)
+    waiting, kinds, found = ["/"], {"/"}, {}
+    while waiting:
+        address = waiting.pop()
+        assert page.goto(address).ok, address
+        found |= dict.fromkeys(faults(page), address)
+        for link in page.eval_on_selector_all("a[href^='/']", "links => links.map((a) => a.pathname)"):
+            kind = "/".join(p for p in link.split("/") if not any(c.isdigit() or c == "-" for c in p))
+            kind += str(link.count("/"))
+            if kind not in kinds and not re.search(r"^/api|/images/|^/runs/.*/export", link):
+                kinds.add(kind)
+                waiting.append(link)
+    assert len(kinds) > 20 and not found
