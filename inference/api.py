@@ -7,6 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from inference import registry, verifications
+from inference.interactive import wait
 from inference.models import Model
 from inference.spec import Spec
 from viver.errors import ViverError
@@ -42,7 +43,7 @@ OUTCOMES = {200: dict, 202: dict, 502: dict}
 
 
 def _outcome(job: Job, seconds: float) -> Response:
-    job = verifications.wait(job, seconds)
+    job = wait(job, seconds)
     if job.is_active:
         return Response({"job": job.pk, "state": job.state}, status=202)
     if job.state != Job.State.SUCCEEDED or job.result is None:

@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 
 from inference import registry
+from inference.abilities import WORDS
 from inference.spec import CHAT_BACKENDS, DEFAULT_CONCURRENCY, Spec
 
 BACKENDS = {
@@ -39,6 +40,12 @@ class SettingsForm(forms.Form):
 
     backend = forms.ChoiceField(label="Back end", choices=list(BACKENDS.items()))
     model = forms.CharField(label="Model id", widget=_code())
+    can = forms.MultipleChoiceField(
+        label="Does",
+        choices=[(name, name) for name in WORDS],
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+    )
     base_url = forms.CharField(label="Base URL", required=False, widget=_code("https://api.openai.com/v1"))
     api_key_env = forms.CharField(label="Key variable", required=False, widget=_code())
     reply_style = forms.ChoiceField(choices=[("json", "json"), ("yes-no", "yes-no")])

@@ -2,12 +2,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from inference import backends, verifier
+from PIL import Image as Picture
+
+from inference import backends, masks, painting, segmenting, verifier
 from inference.chat import Reply, Request
 from inference.spec import Spec
-from viver import images
+from viver import images, pixels
 from viver.jobs import Item, JobFailure, JobKind
-from viver.models import Job
+from viver.models import Image, Job
 
 
 class Verify(JobKind):
@@ -37,6 +39,111 @@ class Verify(JobKind):
         )
 
     def finish(self) -> dict[str, Any]:
-        if self.job.result is None:
-            raise JobFailure(self.job.items.get().error)
-        return dict(self.job.result)
+        return _committed(self.job)
+
+
+class Segment(JobKind):
+    """One click on one image. `image_jobs.start_segment` writes its parameters."""
+
+    name = "segment"
+    interactive = True
+
+    def plan(self) -> Iterable[Item]:
+        return [Item("masks", {})]
+
+    def work(self, item: Item) -> dict[str, Any]:
+        params = self.job.params
+        digest = params["image"]["id"]
+        segmenter = segmenting.Segmenter(Spec.of(params["spec"]))
+        found = segmenter.segment_lazily(digest, lambda: _picture(digest), params["points"], params["box"])
+        return {
+            "masks": [{"mask": masks.encode(m), "score": score, "box": masks.box(m)} for m, score in found]
+        }
+
+    def commit(self, finished: Sequence[tuple[Item, dict[str, Any]]]) -> None:
+        [(_, result)] = finished
+        Job.objects.filter(pk=self.job.pk).update(result=result)
+
+    def finish(self) -> dict[str, Any]:
+        return _committed(self.job)
+
+
+class Paint(JobKind):
+    """Candidates for one picture, an item each. `image_jobs.start_paint` writes its parameters."""
+
+    name = "paint"
+    interactive = True
+    tolerates_failures = True  # three candidates out of four are still a choice
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self.spec = job.params["spec"] and Spec.of(job.params["spec"])
+        self.painter = painting.connect(self.spec)
+        if self.spec:
+            self.threads, self.limit = self.spec.threads, self.spec.limit
+
+    def plan(self) -> Iterable[Item]:
+        params = self.job.params
+        return [Item(str(number), {"seed": params["seed"] + number}) for number in range(params["count"])]
+
+    def work(self, item: Item) -> dict[str, Any]:
+        painted, regions = self._paint(item.payload["seed"])
+        picture, digest = painted.picture, pixels.digest(painted.picture)
+        images.write(digest, picture)
+        return {
+            "image": digest,
+            "width": picture.width,
+            "height": picture.height,
+            "regions": regions,
+            "provenance": self._provenance(painted),
+        }
+
+    def _paint(self, seed: int) -> tuple[painting.Painted, list[list[int]]]:
+        params = self.job.params
+        if params["action"] == "generate":
+            return self.painter.generate(params["prompt"], params["size"] and tuple(params["size"]), seed), []
+        before = _picture(params["image"]["id"])
+        if params["action"] == "edit":
+            painted = self.painter.edit(before, params["prompt"], seed)
+            return painted, masks.changed_regions(before, painted.picture)
+        mask = masks.decode(params["mask"])
+        painted = self.painter.inpaint(before, mask, params["prompt"], seed)
+        return painted, [] if painted.picture.tobytes() == before.tobytes() else [masks.box(mask)]
+
+    def _provenance(self, painted: painting.Painted) -> dict[str, Any]:
+        params, spec = self.job.params, self.spec
+        return {
+            "method": params["action"] if spec else "opencv-removal",
+            "model": params["model"],
+            "backend": spec.backend if spec else "opencv",
+            "model_id": spec.model if spec else None,
+            "options": spec.options if spec else {},
+            "prompt": params["prompt"],
+            "seed": painted.seed,
+            "source": params["image"] and params["image"]["id"],
+            "seconds": round(painted.seconds, 3),
+            "cost": painted.cost,
+            "note": painted.note,
+        }
+
+    def commit(self, finished: Sequence[tuple[Item, dict[str, Any]]]) -> None:
+        new = [candidate for _, candidate in finished]
+        images.register(Image(digest=c["image"], width=c["width"], height=c["height"]) for c in new)
+        row = Job.objects.filter(pk=self.job.pk)
+        earlier = row.values_list("result__candidates", flat=True).get() or []
+        row.update(result={"candidates": earlier + new})
+
+    def finish(self) -> dict[str, Any]:
+        failed = self.job.items.exclude(error="").order_by("id")
+        return _committed(self.job) | {"failures": list(failed.values_list("error", flat=True))}
+
+
+def _picture(digest: str) -> Picture.Image:
+    return pixels.decode(images.read(digest))
+
+
+def _committed(job: Job) -> dict[str, Any]:
+    """With nothing committed, the job fails with the cause alone."""
+    if job.result is None:
+        raise JobFailure(job.items.earliest("id").error)
+    return dict(job.result)

@@ -7,9 +7,10 @@ from typing import Any
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 
-from inference import backends
+from inference import abilities
+from inference.abilities import Ability
 from inference.models import Model
-from inference.spec import CHAT_BACKENDS, Spec
+from inference.spec import Spec
 from viver import text
 from viver.errors import Conflict, NotFound, ViverError, did_you_mean
 
@@ -40,16 +41,24 @@ def find(name: str) -> Model:
     raise NotFound(f'There is no model "{name}".{hint or " Register it with `viver model add`."}')
 
 
+def find_able(name: str, ability: Ability) -> Model:
+    model = find(name)
+    model.spec.require(ability)
+    return model
+
+
+def able(ability: Ability) -> QuerySet[Model]:
+    return Model.objects.filter(pk__in=[m.pk for m in Model.objects.all() if ability in m.spec.abilities])
+
+
 def find_chat(name: str) -> Model:
     """A model that can verify or judge."""
-    model = find(name)
-    backends.require_chat(model.spec)
-    return model
+    return find_able(name, "chat")
 
 
 def chat_models() -> QuerySet[Model]:
     """The models that can verify or judge."""
-    return Model.objects.filter(settings__backend__in=CHAT_BACKENDS)
+    return able("chat")
 
 
 @transaction.atomic
@@ -69,4 +78,5 @@ def remove(model: Model) -> None:
 
 
 def describe(model: Model) -> dict[str, Any]:
-    return {"name": model.name, **model.spec.model_dump()}
+    spec = model.spec
+    return {"name": model.name, **spec.model_dump(), "abilities": abilities.in_order(spec.abilities)}

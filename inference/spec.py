@@ -8,6 +8,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import ConfigDict, Field, JsonValue, model_validator
 
+from inference import abilities
+from inference.abilities import Ability
 from inference.parsing import ReplyStyle
 from viver import text
 from viver.errors import ViverError, did_you_mean
@@ -25,9 +27,14 @@ LOCAL_OPTIONS = {
         *("dtype", "enforce_eager", "gpu_memory_utilization", "max_model_len"),
         *("processor", "quantization", "revision", "tensor_parallel_size"),
     ),
-    "diffusers": (),
+    "diffusers": (
+        *("controlnet", "controlnet_conditioning_scale", "dtype", "guidance_scale", "negative_prompt"),
+        *("num_inference_steps", "offload", "resolution", "revision", "true_cfg_scale"),
+    ),
 }
+SEGMENTER_OPTIONS = ("device", "dtype", "revision")
 _OUR_FIELDS = ("model", "messages", "n", "stream", "temperature", "max_tokens", "max_completion_tokens")
+_OUR_IMAGE_FIELDS = ("model", "prompt", "image", "images", "mask", "n", "size", "stream")
 _OUR_VARIABLES = re.compile(r"VIVER_\w*|DATABASE_URL|CELERY_BROKER_URL")
 
 
@@ -38,6 +45,7 @@ class Spec(Body):
 
     backend: Backend = Field(description="How the model is reached.")
     model: str = Field(description="The server's name for the model, a Hugging Face id or a folder.")
+    can: list[Ability] = Field([], description="What it does. Empty goes by the back end and the id.")
     base_url: str = Field("", description="The server's address, usually ending in /v1. Empty means OpenAI.")
     api_key_env: str = Field("", description="The name of the environment variable that holds the key.")
     reply_style: ReplyStyle = Field("json", description="yes-no suits small models that write no JSON.")
@@ -62,9 +70,29 @@ class Spec(Body):
         return self.of(self.model_dump() | settings)
 
     @property
+    def abilities(self) -> frozenset[Ability]:
+        return frozenset(self.can) or abilities.guess(self.backend, self.model, self.options)
+
+    def require(self, ability: Ability) -> None:
+        if ability in self.abilities:
+            return
+        does = "makes images" if self.can_paint else "answers questions" if self.can_chat else "segments"
+        if self.can_paint and ability in abilities.PAINTING:
+            does = f"is set up to {' and '.join(abilities.in_order(self.abilities))}"
+        possible = any(ability in group for group in abilities.GROUPS[self.backend])
+        advice = f", or if it can, say so with `viver model set NAME --can {ability}`" if possible else ""
+        raise ViverError(
+            f"{self.model} {does} and cannot {abilities.WORDS[ability]}. Choose another model{advice}."
+        )
+
+    @property
+    def can_paint(self) -> bool:
+        return self.abilities <= abilities.PAINTING
+
+    @property
     def can_chat(self) -> bool:
         """Whether it answers questions, and so can verify and judge."""
-        return self.backend in CHAT_BACKENDS
+        return "chat" in self.abilities
 
     @property
     def is_local(self) -> bool:
@@ -116,7 +144,8 @@ class Spec(Body):
             _check_address(self.base_url)
         if self.api_key_env:
             _check_variable(self.api_key_env)
-        _check_options(self.backend, self.options)
+        abilities.check(self.backend, self.abilities)
+        _check_options(self)
         return self
 
 
@@ -155,7 +184,8 @@ def _check_variable(name: str) -> None:
         raise ViverError(f"{name} is reserved for Viver's own settings. Keep the key in another variable.")
 
 
-def _check_options(backend: str, options: dict[str, JsonValue]) -> None:
+def _check_options(spec: Spec) -> None:
+    backend, options = spec.backend, spec.options
     try:
         written = json.dumps(options, ensure_ascii=False, allow_nan=False)
     except ValueError:
@@ -163,11 +193,29 @@ def _check_options(backend: str, options: dict[str, JsonValue]) -> None:
     text.checked(written.replace("\\u0000", "\0"), "The text of the options", limit=4000)
     if re.search(r'"(api[-_]?key|authorization|token|trust_remote_code)":', written, re.I):
         raise ViverError("Options are stored and shown: they may hold no key, and cannot trust remote code.")
+    known = SEGMENTER_OPTIONS if "segment" in spec.abilities else LOCAL_OPTIONS.get(backend, ())
     for name in options:
-        if backend == "openai" and name in _OUR_FIELDS:
+        if backend == "openai" and name in (_OUR_FIELDS if spec.can_chat else _OUR_IMAGE_FIELDS):
             raise ViverError(f'Viver sets "{name}" itself, so it cannot be an option.')
-        if backend != "openai" and name not in (known := LOCAL_OPTIONS[backend]):
-            hint = did_you_mean(name, known) or f" It takes: {', '.join(known) or 'none'}."
+        if backend != "openai" and name not in known:
+            hint = did_you_mean(name, known) or f" It takes: {', '.join(known)}."
             raise ViverError(f'The {backend} back end has no option "{name}".{hint}')
     if backend != "openai" and not isinstance(options.get("processor", {}), dict):
         raise ViverError('The option "processor" must be an object, such as {"max_pixels": 1000000}.')
+    if spec.can_paint:
+        _check_painting(options)
+
+
+def read_size(words: object) -> tuple[int, int] | None:
+    """`1536x1024` as (1536, 1024)."""
+    found = re.fullmatch(r"([1-9]\d{0,4})\s*[x×]\s*([1-9]\d{0,4})", str(words).strip(), re.I | re.A)
+    return (int(found[1]), int(found[2])) if found else None
+
+
+def _check_painting(options: dict[str, JsonValue]) -> None:
+    sizes = options.get("sizes", "any")
+    if sizes != "any" and not (isinstance(sizes, list) and sizes and all(map(read_size, sizes))):
+        raise ViverError('The option "sizes" must be "any" or a list, such as ["1024x1024", "1536x1024"].')
+    for name, least, most in (("resolution", 32, 4096), ("num_inference_steps", 1, 1000)):
+        if type(number := options.get(name, least)) is not int or not least <= number <= most:
+            raise ViverError(f'The option "{name}" must be a whole number from {least} to {most:,}.')

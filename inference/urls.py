@@ -5,15 +5,15 @@ from inference.views import models, playground
 
 urlpatterns = [
     path("models", models.model_list, name="models"),
-    path("models/<name>", models.model_page, name="model"),
-    path("models/<name>/check", models.check, name="check-model"),
-    path("models/<name>/remove", models.remove, name="remove-model"),
+    path("models/<str:name>", models.model_page, name="model"),
+    path("models/<str:name>/check", models.check, name="check-model"),
+    path("models/<str:name>/remove", models.remove, name="remove-model"),
     path("playground", playground.playground, name="playground"),
     path("playground/<int:job_id>", playground.playground, name="verification"),
     path("playground/<int:job_id>/verdict", playground.verdict, name="verdict"),
-    path("playground/images/<digest>", playground.image, name="playground-image"),
+    path("playground/images/<str:digest>", playground.image, name="playground-image"),
     path("api/v1/models", api.models),
-    path("api/v1/models/<name>", api.model),
-    path("api/v1/models/<name>/check", api.check),
+    path("api/v1/models/<str:name>", api.model),
+    path("api/v1/models/<str:name>/check", api.check),
     path("api/v1/verify", api.verify),
 ]

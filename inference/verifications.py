@@ -4,26 +4,24 @@ Each is a job, so keys and weights are a worker's business, passing faults are r
 reply is kept with its settings.
 """
 
-import time
 from collections.abc import Sequence
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 from django.urls import reverse
 from PIL import Image as Picture
 from PIL import ImageDraw
 
-from inference import backends, verifier
+from inference import verifier
+from inference.interactive import stored_image
 from inference.jobs import Verify
 from inference.models import Model
 from viver import images as image_store
 from viver import jobs, text
 from viver.errors import NotFound, ViverError
-from viver.jobs import control
-from viver.models import Image, Job, User
+from viver.models import Job, User
 
 MAX_PROMPT = 20_000
-POLL_SECONDS = 0.05
 CHECK_PROMPT = "A red circle on a white background."
 
 
@@ -46,7 +44,7 @@ def start(
 ) -> Job:
     """`images` are digests in the image store. A `verbatim` prompt is the whole question."""
     spec = model.spec
-    backends.require_chat(spec)
+    spec.require("chat")
     check_input(prompt, len(images))
     question = prompt if verbatim else verifier.question(spec, prompt.strip(), len(images))
     params = {
@@ -55,7 +53,7 @@ def start(
         "prompt": prompt,
         "verbatim": verbatim,
         "sent": verifier.request(spec, question, []).text,
-        "images": [{"id": i.digest, "width": i.width, "height": i.height} for i in map(_stored, images)],
+        "images": [stored_image(digest) for digest in images],
     }
     job = jobs.create(
         Verify, params, title=f"Verify with {model}", by=by, queue=spec.queue, background=background
@@ -63,15 +61,6 @@ def start(
     job.link = reverse("verification", args=[job.pk])
     job.save(update_fields=["link"])
     return job
-
-
-def _stored(digest: str) -> Image:
-    shown = text.cleaned(digest[:65])
-    if image := Image.objects.filter(pk=shown).first():
-        return image
-    raise ViverError(
-        f'There is no image "{shown}". Upload it to /api/v1/images and give the id in the reply.'
-    )
 
 
 def start_check(model: Model, *, by: User | None = None, background: bool = True) -> Job:
@@ -97,13 +86,3 @@ def find(job_id: int) -> Job:
     if job := history().filter(pk=job_id).first():
         return job
     raise NotFound(f"There is no verification {job_id}.")
-
-
-def wait(job: Job, seconds: float) -> Job:
-    """The job once it is over, the time is up, or it turns out that no worker is there to run it."""
-    deadline = time.monotonic() + seconds
-    while job.is_active and time.monotonic() < deadline and not control.is_unattended(job):
-        connection.close()  # back to the pool, for the requests that do not wait
-        time.sleep(POLL_SECONDS)
-        job.refresh_from_db()
-    return job

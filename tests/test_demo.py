@@ -6,7 +6,7 @@ import sys
 import sysconfig
 from pathlib import Path
 
-import httpx
+import httpx2
 import pytest
 from playwright.sync_api import expect
 
@@ -60,8 +60,8 @@ def test_work_waits_for_each_role(act_as, role, key):
 
 
 def test_the_leaderboard_is_public_and_the_demo_link_is_not(demo):
-    assert "SmolVLM" in httpx.get(f"{demo['url']}/leaderboard", trust_env=False).text
-    assert httpx.get(f"{demo['url']}/demo/guess", trust_env=False).status_code == 404
+    assert "SmolVLM" in httpx2.get(f"{demo['url']}/leaderboard", trust_env=False).text
+    assert httpx2.get(f"{demo['url']}/demo/guess", trust_env=False).status_code == 404
     assert len({login["password"] for login in demo["logins"]}) == 5
 
 

@@ -6,7 +6,7 @@ import random
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx
+import httpx2
 
 from tests.support.pictures import png
 
@@ -31,7 +31,7 @@ def evaluate(site, user):
     """Vote until the queue is empty, now and then sending a vote twice. Gives the prompts seen."""
     dice, seen = random.Random(user["name"]), set()
     headers = {"Authorization": f"Bearer {user['token']}"}
-    with httpx.Client(base_url=f"{site}/api/v1", headers=headers, timeout=120, trust_env=False) as client:
+    with httpx2.Client(base_url=f"{site}/api/v1", headers=headers, timeout=120, trust_env=False) as client:
         ahead = {"ahead": dice.randrange(3)}
         while (reply := client.post("/datasets/race/queues/evaluation/next").raise_for_status()).content:
             held = reply.json()

@@ -1,6 +1,7 @@
 """Bringing a process up: servers, Django and an up-to-date database."""
 
 import atexit
+import gc
 import os
 from functools import cache
 
@@ -32,6 +33,7 @@ def start() -> None:
     atexit.register(connection.close_pool)  # type: ignore[attr-defined]
     _check_database()
     _migrate()
+    gc.freeze()  # what is loaded stays, so later collections and the exit need not walk it
 
 
 def _check_database() -> None:

@@ -3,18 +3,9 @@
 from importlib import import_module
 
 from inference.chat import Chat
-from inference.spec import CHAT_BACKENDS, Spec
-from viver.errors import ViverError
+from inference.spec import Spec
 
 _CLASSES = {"openai": "OpenAIChat", "transformers": "TransformersChat", "vllm": "VllmChat"}
-
-
-def require_chat(spec: Spec) -> None:
-    if not spec.can_chat:
-        raise ViverError(
-            f"{spec.model} is a {spec.backend} model, which makes images and cannot answer questions. "
-            f"Choose a model whose back end is one of: {', '.join(CHAT_BACKENDS)}."
-        )
 
 
 def connect(spec: Spec) -> Chat:
@@ -23,6 +14,6 @@ def connect(spec: Spec) -> Chat:
     It is cheap and safe in the web process: keys are read, torch is imported and weights are
     loaded only by the first `ask`.
     """
-    require_chat(spec)
+    spec.require("chat")
     chat: Chat = getattr(import_module(f"{__name__}.{spec.backend}"), _CLASSES[spec.backend])(spec)
     return chat

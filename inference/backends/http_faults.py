@@ -27,6 +27,7 @@ _WRONG_MODEL = re.compile(
     re.I,
 )
 _REPLY_LIMIT = re.compile(r"max_(completion_)?tokens.{0,60}too large")
+_FILTERED = ("content_filter", "content_policy_violation", "moderation_blocked")
 _IMAGE_LIMIT = re.compile(r"at most \d+ image", re.I)
 
 
@@ -64,7 +65,7 @@ class Fault:
     @property
     def is_filtered(self) -> bool:
         """Whether a content filter stopped the prompt. That is the model's refusal, not a failure."""
-        return self.status == 400 and self.code in ("content_filter", "content_policy_violation")
+        return self.status == 400 and self.code in _FILTERED
 
     def as_error(self, spec: Spec, *, server: str, variable: str) -> ViverError | TryLater:
         said = f"{server} answered {self.status}: {self.message.rstrip('.') or 'no message'}."

@@ -1,5 +1,6 @@
 """What the back ends that load weights share: one loaded model a process, and batches that split."""
 
+import atexit
 import gc
 import json
 import logging
@@ -7,18 +8,19 @@ import re
 import threading
 import time
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from importlib.util import find_spec
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NoReturn
 
 from inference.chat import Chat, Reply, Request
+from inference.spec import Spec
 from viver.errors import JobFailure, TryLater, ViverError
 from viver.text import cleaned
 
+EXIT_SECONDS = 10
+
 log = logging.getLogger(__name__)
-_lock = threading.Lock()  # engines are not safe for threads, and two models may not fit the device
-_loaded: dict[str, Any] = {}  # at most one engine, under the settings that it was loaded with
 
 
 def escaped(text: str, reserved: Iterable[str]) -> str:
@@ -34,24 +36,63 @@ def brief(error: BaseException) -> str:
     return cleaned(" ".join(str(error).split()))[:400].rstrip(".") or type(error).__name__
 
 
+class Slot:
+    """Room for one engine, under the settings that it was loaded with. Hold `lock` to use it."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self._loaded: dict[str, Any] = {}
+
+    def engine(self, spec: Spec, load: Callable[[], Any], *, packages: Iterable[str], extra: str) -> Any:
+        """The engine of this spec, in place of any other. `load` needs `packages`, from `extra`."""
+        key = json.dumps([spec.backend, spec.model, spec.options], sort_keys=True)
+        if key not in self._loaded:
+            if missing := [name for name in packages if find_spec(name) is None]:
+                raise JobFailure(
+                    f"The {spec.backend} back end needs {missing[0]}, which comes with the extra "
+                    f"viver[{extra}]. In Viver's source folder, run: pip install '.[{extra}]'"
+                )
+            self.empty()
+            try:
+                self._loaded[key] = load()
+            except Exception as error:  # whatever the library raises, no request can succeed
+                log.info("Loading %s failed", spec.model, exc_info=error)
+                raise JobFailure(f'Cannot load "{spec.model}" with {spec.backend}: {brief(error)}.') from None
+        return self._loaded[key]
+
+    def empty(self) -> None:
+        if self._loaded:
+            import torch
+
+            self._loaded.clear()
+            gc.collect()
+            torch.cuda.empty_cache()
+
+
+# Chat and diffusion models take turns here: engines are not safe for threads, and two may not fit.
+LARGE = Slot()
+
+
 def unload() -> None:
     """Free the device."""
-    with _lock:
-        _unload()
+    with LARGE.lock:
+        LARGE.empty()
 
 
-def retire(seconds: float) -> None:
-    """Wait for the batch in hand and let no other start, in a process that is about to end."""
-    _lock.acquire(timeout=seconds)
+def stop_at_exit() -> None:
+    """Python aborts if it ends while a thread is inside torch, as one is after Ctrl-C."""
+    atexit.unregister(_stop_torch)
+    atexit.register(_stop_torch)
 
 
-def _unload() -> None:
-    if _loaded:
-        import torch
+def _stop_torch() -> None:
+    from torch.nn.modules.module import register_module_forward_pre_hook
 
-        _loaded.clear()
-        gc.collect()
-        torch.cuda.empty_cache()
+    def stop(*arguments: object) -> NoReturn:
+        raise JobFailure("The process is ending.")
+
+    register_module_forward_pre_hook(stop)
+    LARGE.lock.acquire(timeout=EXIT_SECONDS)  # waits for the work in hand and lets no other start
 
 
 class LocalChat(Chat):
@@ -67,31 +108,16 @@ class LocalChat(Chat):
         """Outcomes for one batch. A `ViverError` says that one of the requests can never succeed."""
 
     def ask(self, requests: Sequence[Request]) -> list[Reply | Exception]:
-        with _lock:
+        with LARGE.lock:
             try:
                 return self._ask(self._engine(), requests) if requests else []
             except JobFailure as error:
                 failure = JobFailure(str(error))  # without the traceback, which holds on to the engine
-            _unload()
+            LARGE.empty()
             return [failure] * len(requests)
 
     def _engine(self) -> Any:
-        key = json.dumps([self.spec.backend, self.spec.model, self.spec.options], sort_keys=True)
-        if key not in _loaded:
-            if missing := [name for name in self.packages if find_spec(name) is None]:
-                raise JobFailure(
-                    f"The {self.spec.backend} back end needs {missing[0]}, which comes with the extra "
-                    f"viver[{self.extra}]. In Viver's source folder, run: pip install '.[{self.extra}]'"
-                )
-            _unload()
-            try:
-                _loaded[key] = self.load()
-            except Exception as error:  # whatever the library raises, no request can succeed
-                log.info("Loading %s failed", self.spec.model, exc_info=error)
-                raise JobFailure(
-                    f'Cannot load "{self.spec.model}" with {self.spec.backend}: {brief(error)}.'
-                ) from None
-        return _loaded[key]
+        return LARGE.engine(self.spec, self.load, packages=self.packages, extra=self.extra)
 
     def _ask(self, engine: Any, requests: Sequence[Request]) -> list[Reply | Exception]:
         started = time.monotonic()

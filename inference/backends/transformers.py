@@ -1,18 +1,15 @@
 """A Hugging Face vision-language model, loaded into this process."""
 
-import atexit
 import io
 from collections.abc import Sequence
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple
 
 from PIL import Image
 
-from inference.backends.local import LocalChat, brief, escaped, retire
+from inference.backends.local import LocalChat, brief, escaped, stop_at_exit
 from inference.chat import Reply, Request
-from viver.errors import JobFailure, ViverError
+from viver.errors import ViverError
 from viver.text import cleaned
-
-EXIT_SECONDS = 10
 
 
 class Engine(NamedTuple):
@@ -30,8 +27,7 @@ class TransformersChat(LocalChat):
         from transformers.utils import logging
 
         logging.disable_progress_bar()
-        atexit.unregister(_stop_generating)
-        atexit.register(_stop_generating)
+        stop_at_exit()
         # Checkpoints are mostly bfloat16, which is several times slower than float32 on a CPU.
         dtype = "auto" if torch.accelerator.is_available() else "float32"
         options: dict[str, Any] = {"dtype": dtype, "device_map": "auto", **self.spec.options}
@@ -96,17 +92,6 @@ class TransformersChat(LocalChat):
             return {"do_sample": False}
         # Some checkpoints ship a top_k of 1, under which sampling would still be greedy.
         return {"do_sample": True, "temperature": self.spec.temperature, "top_k": 0, "top_p": 1.0}
-
-
-def _stop_generating() -> None:
-    """Python aborts if it ends while a thread is inside torch, as one is after Ctrl-C."""
-    from torch.nn.modules.module import register_module_forward_pre_hook
-
-    def stop(*arguments: object) -> NoReturn:
-        raise JobFailure("The process is ending.")
-
-    register_module_forward_pre_hook(stop)
-    retire(EXIT_SECONDS)
 
 
 def _reply(engine: Engine, tokens: list[int], input_tokens: int) -> Reply:

@@ -30,6 +30,10 @@ def _options(context: click.Context, parameter: click.Parameter, pairs: tuple[st
     return options
 
 
+def _abilities(context: click.Context, parameter: click.Parameter, lists: tuple[str, ...]) -> list[str]:
+    return [word for word in ",".join(lists).lower().replace(",", " ").split() if word != "auto"]
+
+
 def _settings(*, required: bool) -> Callable[[Command], Command]:
     optional_number: dict[str, Any] = {"type": _number_or_none, "metavar": "NUMBER|none"}
     options = (
@@ -38,6 +42,13 @@ def _settings(*, required: bool) -> Callable[[Command], Command]:
         ),
         click.option(
             "--model", metavar="ID", required=required, help="The server's name for it, a Hub id or a folder."
+        ),
+        click.option(
+            "--can",
+            metavar="ABILITY,...",
+            multiple=True,
+            callback=_abilities,
+            help="Out of chat, generate, edit, inpaint and segment. Default: auto, by back end and id.",
         ),
         click.option("--base-url", metavar="URL", help="The server, usually ending in /v1. Default: OpenAI."),
         click.option("--api-key-env", metavar="VAR", help="The environment variable that holds the key."),

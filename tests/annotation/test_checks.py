@@ -95,7 +95,7 @@ def test_a_reviewers_edit_is_reviewed_by_someone_else(team):
     rex, ray = team.join("rex", "reviewer"), team.join("ray", "reviewer")
     address, change = (
         f"/api/v1/datasets/bench/samples/{team.sample('p0f').pk}",
-        {"prompt": "A mug.", "base": 1},
+        {"prompt": "A mug.", "revision": 1},
     )
     assert client_for(rex.user).patch(address, change).status_code == 403  # not yet given to him
     take(rex, "review")

@@ -24,7 +24,7 @@ class Echo(local.LocalChat):
     def load(self):
         if self.spec.model == "missing":
             raise OSError("no such folder")
-        self.loads.append((self.spec.model, len(local._loaded)))
+        self.loads.append((self.spec.model, len(local.LARGE._loaded)))
         return self.spec.model
 
     def generate(self, engine, requests):
@@ -37,7 +37,7 @@ class Echo(local.LocalChat):
 @pytest.fixture(autouse=True)
 def nothing_loaded(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", SimpleNamespace(cuda=SimpleNamespace(empty_cache=list)))
-    monkeypatch.setattr(local, "_loaded", {})
+    monkeypatch.setattr(local.LARGE, "_loaded", {})
     monkeypatch.setattr(Echo, "loads", [])
 
 

@@ -9,6 +9,7 @@ import pytest
 
 from inference import backends
 from inference.backends import openai as backend
+from inference.backends import server as connection
 from inference.chat import Reply, Request
 from inference.spec import Spec
 from tests.support.chat_server import HANG_UP, MODEL, ChatServer, Response, completion, fault
@@ -32,7 +33,7 @@ def ask(server, **settings):
 def pauses(monkeypatch):
     """The waits that the back end would have made."""
     made = []
-    monkeypatch.setattr(backend, "time", SimpleNamespace(sleep=made.append, monotonic=time.monotonic))
+    monkeypatch.setattr(connection, "time", SimpleNamespace(sleep=made.append, monotonic=time.monotonic))
     return made
 
 
@@ -182,12 +183,12 @@ def test_openai_s_own_credentials_go_to_no_other_server(serve, monkeypatch):
     ("base_url", "variable"),
     [
         ("", "OPENAI_API_KEY"),
-        (f"{backend.OPENAI_URL}/", "OPENAI_API_KEY"),
+        (f"{connection.OPENAI_URL}/", "OPENAI_API_KEY"),
         ("https://api.openai.com.test/v1", ""),
     ],
 )
 def test_only_openai_itself_has_a_default_key(base_url, variable):
-    assert backend.key_variable(Spec(backend="openai", model="m", base_url=base_url)) == variable
+    assert connection.key_variable(Spec(backend="openai", model="m", base_url=base_url)) == variable
 
 
 def test_azure_gets_its_version_and_its_header(serve, monkeypatch):

@@ -42,7 +42,7 @@ def torch():
 
 
 def loaded_model():
-    [engine] = local._loaded.values()
+    [engine] = local.LARGE._loaded.values()
     return engine.model
 
 

@@ -117,9 +117,12 @@ class ChatServer(ThreadingHTTPServer):
         self.shutdown()
         self.server_close()
 
-    def answer(self, path, headers, body):
+    def read(self, number, path, headers, data):
+        return Call(number, path, headers, json.loads(data))
+
+    def answer(self, path, headers, data):
         with self.lock:
-            call = Call(self.count, path, headers, body)
+            call = self.read(self.count, path, headers, data)
             self.count += 1
             self.active += 1
             self.peak = max(self.peak, self.active)
@@ -132,17 +135,22 @@ class ChatServer(ThreadingHTTPServer):
                 self.active -= 1
 
     def _play(self, call):
-        sent = call.headers.get("authorization", "").removeprefix("Bearer ")
         if not call.path.partition("?")[0].endswith("/v1/chat/completions"):
             return fault(404, "Not Found")
+        entry = self.refusal(call, MODEL) or self.entry(call)
+        return completion(entry) if isinstance(entry, str) else entry
+
+    def refusal(self, call, model):
+        sent = call.headers.get("authorization", "").removeprefix("Bearer ")
         if self.key and sent != self.key:
             return fault(401, f"Incorrect API key provided: {sent}.", code="invalid_api_key")
-        if call.body.get("model") != MODEL:
+        if call.body.get("model") != model:
             return fault(404, f"The model `{call.body.get('model')}` does not exist.", code="model_not_found")
+        return None
+
+    def entry(self, call):
         entry = self.script(call) if callable(self.script) else self.script
-        if isinstance(entry, list):
-            entry = entry[min(call.number, len(entry) - 1)]
-        return completion(entry) if isinstance(entry, str) else entry
+        return entry[min(call.number, len(entry) - 1)] if isinstance(entry, list) else entry
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -161,7 +169,7 @@ class _Handler(BaseHTTPRequestHandler):
         data = self.rfile.read(length)
         headers = {name.lower(): value for name, value in self.headers.items()}
         whole = len(data) == length
-        self._send(self.server.answer(self.path, headers, json.loads(data)) if whole else HANG_UP)
+        self._send(self.server.answer(self.path, headers, data) if whole else HANG_UP)
 
     def _send(self, response):
         if response is HANG_UP:

@@ -4,7 +4,7 @@ import os
 import signal
 import socket
 
-import httpx
+import httpx2
 import psutil
 
 from tests.support.homes import wait_until
@@ -12,7 +12,7 @@ from tests.support.pictures import png
 
 
 def get(url, **options):
-    return httpx.get(url, trust_env=False, timeout=60, **options)
+    return httpx2.get(url, trust_env=False, timeout=60, **options)
 
 
 def test_serve_runs_everything_on_loopback_and_ctrl_c_stops_it(home):
@@ -41,7 +41,7 @@ def test_an_acknowledged_vote_survives_kill_9_of_everything(home, tmp_path):
     )
     home.run("import", tmp_path / "s.csv", "--dataset", "d", "--stage", "evaluation")
     headers = {"Authorization": f"Bearer {user['token']}"}
-    with httpx.Client(
+    with httpx2.Client(
         base_url=f"{served['url']}/api/v1", headers=headers, trust_env=False, timeout=60
     ) as client:
         held = client.post("/datasets/d/queues/evaluation/next").json()
@@ -54,7 +54,7 @@ def test_an_acknowledged_vote_survives_kill_9_of_everything(home, tmp_path):
         victim.kill()
     psutil.wait_procs(victims, timeout=10)
 
-    _, again = home.serve(port=httpx.URL(served["url"]).port)
+    _, again = home.serve(port=httpx2.URL(served["url"]).port)
     assert get(f"{again['url']}{held['images'][0]}", headers=headers).status_code == 200
     assert home.run("dataset", "status", "d")["votes"] == 1
 
@@ -63,7 +63,7 @@ def test_a_start_after_kill_9_of_serve_alone_takes_over_its_servers(home):
     process, served = home.serve()
     os.kill(process.pid, signal.SIGKILL)
     process.wait()
-    process, again = home.serve(port=httpx.URL(served["url"]).port)
+    process, again = home.serve(port=httpx2.URL(served["url"]).port)
     assert get(f"{again['url']}/healthz").status_code == 200
     process.terminate()
     process.wait(60)

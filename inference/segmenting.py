@@ -1,0 +1,113 @@
+"""From a click to an object's mask, with SAM 2.1.
+
+best = Segmenter(spec).segment(picture, points=[(320, 240, True)])[0].mask
+"""
+
+import math
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from PIL import Image
+
+from inference.backends import local
+from inference.backends.sam import Sam
+from inference.masks import Mask
+from inference.spec import Spec
+from viver import pixels
+from viver.errors import ViverError
+
+MAX_POINTS = 64
+KEPT_EMBEDDINGS = 16  # of 16 MiB each
+
+Points = Sequence[Sequence[float]]  # x, y, and whether the point is inside the object
+
+# A place of its own, so that a click neither waits for a chat or diffusion model nor evicts one.
+_slot = local.Slot()
+# Held for the seconds that an embedding takes. Clicks on embedded images do not need it.
+_embedding = threading.Lock()
+
+
+class Found(NamedTuple):
+    mask: Mask
+    score: float  # the model's own estimate of the mask's IoU with the object
+
+
+class _Loaded:
+    """The model and its latest embeddings, which go when it goes."""
+
+    def __init__(self, spec: Spec) -> None:
+        self.sam = Sam(spec)
+        self._kept: OrderedDict[str, Any] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def embedding(self, digest: str, load: Callable[[], Image.Image]) -> Any:
+        if (kept := self._recall(digest)) is not None:
+            return kept
+        with _embedding:
+            if (kept := self._recall(digest)) is None:  # unless the thread before this one made it
+                kept = self.sam.embed(load())
+                with self._lock:
+                    self._kept[digest] = kept
+                    if len(self._kept) > KEPT_EMBEDDINGS:
+                        self._kept.popitem(last=False)
+            return kept
+
+    def _recall(self, digest: str) -> Any:
+        with self._lock:
+            if digest in self._kept:
+                self._kept.move_to_end(digest)
+            return self._kept.get(digest)
+
+
+class Segmenter:
+    """Cheap to make: the weights and the embeddings belong to the process. Threads may share one."""
+
+    def __init__(self, spec: Spec) -> None:
+        spec.require("segment")
+        self.spec = spec
+
+    def segment(
+        self, picture: Image.Image, points: Points = (), box: Sequence[float] | None = None
+    ) -> list[Found]:
+        """Up to three masks, the best first. With no points and no box, it only embeds the picture."""
+        check(points, box, picture.size)
+        return self.segment_lazily(pixels.digest(picture), lambda: picture, points, box)
+
+    def segment_lazily(
+        self, digest: str, load: Callable[[], Image.Image], points: Points, box: Sequence[float] | None
+    ) -> list[Found]:
+        """`segment` for checked input, which calls `load` only if the picture is not embedded yet."""
+        with _slot.lock:
+            loaded = _slot.engine(self.spec, lambda: _Loaded(self.spec), packages=Sam.packages, extra="local")
+        embedding = loaded.embedding(digest, load)
+        if not points and box is None:
+            return []
+        found = (Found(*pair) for pair in loaded.sam.masks(embedding, points, box))
+        return sorted((f for f in found if f.mask.any()), key=lambda f: -f.score)
+
+
+def check(points: object, box: object, size: tuple[int, int]) -> None:
+    """Refuse a prompt that is malformed or lies off a picture of `size`."""
+    width, height = size
+    within = f"within the image, which is {width} wide and {height} high"
+    if not isinstance(points, list | tuple) or len(points) > MAX_POINTS:
+        raise ViverError(f"Give a list of at most {MAX_POINTS} points.")
+    for number, point in enumerate(points, 1):
+        if not _are_numbers(point, 3) or point[2] not in (0, 1):
+            raise ViverError(f"Point {number} must be [x, y, inside], where inside is true or false.")
+        if not (0 <= point[0] <= width and 0 <= point[1] <= height):
+            raise ViverError(f"Point {number} must lie {within}.")
+    if box is None:
+        if points and not any(point[2] for point in points):
+            raise ViverError("Every point is outside the object. Add one inside it, or a box.")
+        return
+    x1, y1, x2, y2 = box if isinstance(box, list | tuple) and _are_numbers(box, 4) else [math.nan] * 4
+    if not (0 <= x1 < x2 <= width and 0 <= y1 < y2 <= height):
+        raise ViverError(f"The box must be [x1, y1, x2, y2], from top left to bottom right, {within}.")
+
+
+def _are_numbers(values: object, count: int) -> bool:
+    is_row = isinstance(values, list | tuple) and len(values) == count
+    return is_row and all(isinstance(value, int | float) for value in values)  # type: ignore[attr-defined]

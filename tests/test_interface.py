@@ -1,0 +1,36 @@
+import io
+import re
+from pathlib import Path
+
+import click
+from django.core.management import call_command
+
+from tests.support import routes
+from tests.support.people import client_for
+from viver.main import viver
+
+
+def api_routes():
+    return {routes.PARAMETER.sub(r"{\1}", route) for route in routes.patterns() if route.startswith("/api/")}
+
+
+def test_the_openapi_schema_is_valid_and_has_every_route(admin):
+    call_command("spectacular", "--validate", "--fail-on-warn", stdout=io.StringIO())
+    described = client_for(admin).get("/api/v1/schema").json()["paths"]
+    assert set(described) == api_routes()
+
+
+def test_the_migrations_match_the_models(db):
+    call_command("makemigrations", "--check", "--dry-run", stdout=io.StringIO())
+
+
+def commands(group, words=""):
+    for name, command in group.commands.items():
+        yield from commands(command, f"{name} ") if isinstance(command, click.Group) else [words + name]
+
+
+def test_the_reference_names_every_command_and_route():
+    page = (Path(__file__).parent.parent / "docs/reference.md").read_text(encoding="utf-8")
+    named = set(re.findall(r"`(.+?)`", page.replace("…", "/datasets/{slug}")))
+    assert set(commands(viver)) - named == set()
+    assert {route.removeprefix("/api/v1") for route in api_routes()} - named == {"/schema"}
