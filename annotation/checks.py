@@ -41,6 +41,7 @@ class Finding:
     code: str
     message: str
     blocks: bool = False  # the pair cannot be submitted like this
+    minor: bool = False  # worth knowing, and no reason to stop
     links: list[dict[str, str]] = field(default_factory=list)
 
 
@@ -117,9 +118,9 @@ def _repeats(access: Access, halves: Sequence[Half], ignoring: UUID | None) -> I
     if twice:
         message = f"The picture and the prompt are nearly those of {counted(len(twice), 'other pair')}."
         yield Finding("near_duplicate", message, links=_links(access, list(twice.values())))
-    if rest := [revision for pair, revision in reused.items() if pair not in twice]:
+    if rest := reused.keys() - twice.keys():
         message = f"The picture is also in {counted(len(rest), 'other pair')}, with another prompt."
-        yield Finding("reused_picture", message, links=_links(access, rest))
+        yield Finding("reused_picture", message, minor=True)
 
 
 def _links(access: Access, found: list[Revision]) -> list[dict[str, str]]:

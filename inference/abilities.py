@@ -25,14 +25,14 @@ GROUPS: dict[str, tuple[frozenset[Ability], ...]] = {
 }
 
 
-def guess(backend: str, model: str, options: Collection[str]) -> frozenset[Ability]:
+def guess(backend: str, model: str) -> frozenset[Ability]:
     """A server's names say nothing, so every model of the openai back end chats until told otherwise."""
     name = model.rstrip("/").rpartition("/")[2].lower()
     if backend == "transformers" and re.search(r"(?<![a-z])sam[-_]?2(?![\db])", name):
         return frozenset({"segment"})
     if backend != "diffusers":
         return frozenset({"chat"})
-    if "controlnet" in options or re.search(r"fill|inpaint", name):
+    if re.search(r"fill|inpaint", name):
         return frozenset({"inpaint"})
     if "kontext" in name:
         return PAINTING

@@ -28,8 +28,8 @@ LOCAL_OPTIONS = {
         *("processor", "quantization", "revision", "tensor_parallel_size"),
     ),
     "diffusers": (
-        *("controlnet", "controlnet_conditioning_scale", "dtype", "guidance_scale", "negative_prompt"),
-        *("num_inference_steps", "offload", "resolution", "revision", "true_cfg_scale"),
+        *("dtype", "guidance_scale", "negative_prompt", "num_inference_steps"),
+        *("offload", "resolution", "revision", "true_cfg_scale"),
     ),
 }
 SEGMENTER_OPTIONS = ("device", "dtype", "revision")
@@ -71,7 +71,7 @@ class Spec(Body):
 
     @property
     def abilities(self) -> frozenset[Ability]:
-        return frozenset(self.can) or abilities.guess(self.backend, self.model, self.options)
+        return frozenset(self.can) or abilities.guess(self.backend, self.model)
 
     def require(self, ability: Ability) -> None:
         if ability in self.abilities:

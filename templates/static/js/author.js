@@ -40,7 +40,7 @@ async function sample(half) {
 let warnedOf = null;
 async function check(samples) {
   const { findings } = await api("POST", `${form.dataset.url}/check`, { samples });
-  const doubts = findings.filter((finding) => finding.code !== "reused_picture");
+  const doubts = findings.filter((finding) => !finding.minor);
   byId("findings").replaceChildren(...doubts.map(findingNotice));
   if (doubts.some((finding) => finding.blocks)) throw new Error("Put that right, and send it again.");
   if (doubts.length && warnedOf !== JSON.stringify(samples)) {

@@ -1,0 +1,116 @@
+"""FLUX.1 and Qwen-Image checkpoints through diffusers. In their masks, white means repaint."""
+
+import inspect
+import logging
+import math
+from typing import Any
+
+from PIL import Image
+
+from inference import framing
+from inference.backends import local
+from inference.framing import Size
+from inference.painting import Action, Order, Painted, Painter
+from inference.spec import Spec
+from viver.errors import JobFailure, TryLater
+
+# By a checkpoint's own pipeline, the one that does each action with the same weights.
+PIPELINES: dict[str, dict[Action, str]] = {
+    "FluxPipeline": {"generate": "FluxPipeline", "inpaint": "FluxInpaintPipeline"},
+    "FluxFillPipeline": {"inpaint": "FluxFillPipeline"},
+    "FluxKontextPipeline": {
+        "generate": "FluxKontextPipeline",
+        "edit": "FluxKontextPipeline",
+        "inpaint": "FluxKontextInpaintPipeline",
+    },
+    "QwenImagePipeline": {"generate": "QwenImagePipeline", "inpaint": "QwenImageInpaintPipeline"},
+    "QwenImageEditPipeline": {"edit": "QwenImageEditPipeline", "inpaint": "QwenImageEditInpaintPipeline"},
+    "QwenImageEditPlusPipeline": {"edit": "QwenImageEditPlusPipeline"},
+}
+PACKAGES = ("torch", "diffusers", "transformers")
+SAMPLING = ("guidance_scale", "negative_prompt", "num_inference_steps", "true_cfg_scale")
+REMOVE = "Only the background, with the object removed."
+
+log = logging.getLogger(__name__)
+
+
+def _megapixel(size: Size) -> Size:
+    """Qwen-Image-Edit resizes every picture like this. Giving it such a size avoids the stretch."""
+    for _ in range(3):  # rounding moves the ratio, and so the next result
+        ratio = size[0] / size[1]
+        size = round(32 * math.sqrt(ratio)) * 32, round(32 / math.sqrt(ratio)) * 32
+    return size
+
+
+class DiffusersPainter(Painter):
+    def __init__(self, spec: Spec) -> None:
+        super().__init__(spec)
+        self.spec = spec
+        self.options: dict[str, Any] = spec.options
+        self.side = self.options.get("resolution", self.side)
+
+    def canvas(self, action: Action, size: Size) -> Size:
+        fitted = framing.on_grid(size, least=self.side**2 // 4, most=self.side**2, ratio=4)
+        with local.LARGE.lock:
+            family = type(self._engine()).__name__
+        return _megapixel(fitted) if family.startswith("QwenImageEdit") else fitted
+
+    def paint(self, order: Order) -> Painted:
+        with local.LARGE.lock:
+            pipeline = self._pipeline(order.action)
+            try:
+                [picture] = pipeline(**self._arguments(pipeline, order)).images
+            except Exception as error:
+                log.info("Painting failed", exc_info=error)
+                raise TryLater(f"diffusers failed: {local.brief(error)}.") from None
+        return Painted(picture.convert("RGB"), seed=order.seed)
+
+    def _engine(self) -> Any:
+        return local.LARGE.engine(self.spec, self._load, packages=PACKAGES, extra="local")
+
+    def _load(self) -> Any:
+        import torch
+        from diffusers import DiffusionPipeline
+
+        local.stop_at_exit()
+        revision = self.options.get("revision")
+        family = DiffusionPipeline.load_config(self.spec.model, revision=revision)["_class_name"]
+        if family not in PIPELINES:
+            raise JobFailure(f"it is a {family}, and Viver knows {', '.join(PIPELINES)}")
+        device = torch.accelerator.current_accelerator(check_available=True)
+        dtype = getattr(torch, self.options.get("dtype", "bfloat16" if device else "float32"))
+        loaded = DiffusionPipeline.from_pretrained(self.spec.model, revision=revision, torch_dtype=dtype)
+        return loaded if self.options.get("offload") else loaded.to(device or "cpu")
+
+    def _pipeline(self, action: Action) -> Any:
+        import diffusers
+
+        loaded = self._engine()
+        able = PIPELINES[type(loaded).__name__]
+        if action not in able:
+            raise JobFailure(f"{self.spec.model} cannot {action}. Say what it does: --can {','.join(able)}")
+        pipeline = getattr(diffusers, able[action])(**loaded.components)
+        pipeline.set_progress_bar_config(disable=True)
+        if self.options.get("offload"):
+            pipeline.enable_model_cpu_offload()
+        return pipeline
+
+    def _arguments(self, pipeline: Any, order: Order) -> dict[str, Any]:
+        import torch
+
+        width, height = order.size
+        wanted: dict[str, Any] = {
+            "prompt": order.prompt or REMOVE,
+            "image": order.picture,
+            "mask_image": None if order.mask is None else Image.fromarray(order.mask).convert("L"),
+            "width": width,
+            "height": height,
+            "generator": None if order.seed is None else torch.Generator().manual_seed(order.seed),
+            "strength": 1.0,  # the default leaves the old object showing through
+            "negative_prompt": " ",  # without one, `true_cfg_scale` does nothing
+            "max_area": width * height,  # with the next, it keeps Kontext from choosing its own size
+            "_auto_resize": False,
+        }
+        wanted |= {name: self.options[name] for name in SAMPLING if name in self.options}
+        takes = inspect.signature(pipeline.__call__).parameters
+        return {name: value for name, value in wanted.items() if name in takes and value is not None}
