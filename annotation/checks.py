@@ -1,6 +1,5 @@
 """Checks on a pair before it is submitted. Its reviewers see the same findings."""
 
-import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +8,6 @@ from uuid import UUID
 
 from django.db.models import F
 from django.urls import reverse
-from PIL import Image as Picture
 from PIL import ImageChops
 
 from annotation import giveaways
@@ -87,8 +85,7 @@ def _too_alike(one: Half, other: Half) -> Iterator[Finding]:
 
 
 def _visibly_differ(one: str, other: str) -> bool:
-    first, second = (Picture.open(io.BytesIO(images.read(digest))) for digest in (one, other))
-    steps = ImageChops.difference(first, second)
+    steps = ImageChops.difference(images.picture(one), images.picture(other))
     return steps.point(lambda step: step >= VISIBLE_STEP).getbbox() is not None
 
 

@@ -6,7 +6,7 @@ from rest_framework.decorators import api_view, permission_classes
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from inference import registry, verifications
+from inference import registry, trials, verifications
 from inference.interactive import wait
 from inference.models import Model
 from inference.spec import Spec
@@ -85,9 +85,9 @@ def model(request: Request, name: str) -> Response:
 @api_view(["POST"])
 @permission_classes([IsAdmin])
 def check(request: Request, name: str) -> Response:
-    """Ask a model about a test picture. It replies as /verify does."""
+    """Try a model on a test picture. The statuses are those of /verify."""
     model, seconds = registry.find(name), parse(Patience, request.data).wait
-    return _outcome(verifications.start_check(model, by=caller(request)), seconds)
+    return _outcome(trials.start(model, by=caller(request)), seconds)
 
 
 @extend_schema(request=Verification, responses=OUTCOMES)

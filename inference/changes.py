@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from inference import masks
 from viver.errors import ViverError
 
 Levels = NDArray[np.float32]
@@ -18,6 +19,17 @@ CELL = 8  # changes in cells that touch are one region
 FEWEST_PIXELS = 12
 SMALLEST_SHARE = 0.02  # of the largest region's changed pixels
 MAX_REGIONS = 20
+
+
+def confined(
+    before: Image.Image, after: Image.Image, mask: masks.Mask | None
+) -> tuple[Image.Image, list[list[int]]]:
+    """An edit with every pixel outside the mask, if there is one, put back. Also the boxes that changed."""
+    if mask is None:
+        return after, changed_regions(before, after)
+    after = masks.paste(before, after, mask)
+    changed = (np.asarray(before) != np.asarray(after)).any(axis=2)
+    return after, [masks.box(changed)] if changed.any() else []
 
 
 def changed_regions(before: Image.Image, after: Image.Image) -> list[list[int]]:

@@ -1,6 +1,6 @@
 """Starting the jobs that segment and paint. Callers check permissions.
 
-Each is interactive: a worker runs it beside its batches, and `wait` gives it back when it is over.
+Each is interactive: a worker runs it beside its batches.
 """
 
 import secrets
@@ -8,18 +8,17 @@ from collections.abc import Sequence
 from typing import Any
 
 from inference import masks, painting, segmenting
-from inference.interactive import stored_image, wait
+from inference.interactive import stored_image
 from inference.jobs import Paint, Segment
 from inference.models import Model
 from viver import jobs, text
 from viver.errors import ViverError
 from viver.models import Job, User
 
-__all__ = ["start_paint", "start_segment", "wait"]
-
 MAX_PROMPT = 4000
 MAX_COUNT = 8
 MAX_SEED = 2**32 - 1
+OPTIONAL = (("generate", "size"), ("edit", "mask"))
 
 
 def start_segment(
@@ -28,19 +27,23 @@ def start_segment(
     image: str,
     points: Sequence[Sequence[float]] = (),
     box: Sequence[float] | None = None,
+    grow: int = 0,
     by: User | None = None,
     background: bool = True,
 ) -> Job:
     """The result is {"masks": [{"mask", "score", "box"}]}, the best first.
 
-    With no points and no box there are none: the job only readies the image, so that clicks are quick.
+    Each is widened by `grow` pixels. With no points and no box there are none: the job
+    only readies the image, so that clicks are quick.
     """
     spec, stored = model.spec, stored_image(image)
     spec.require("segment")
     segmenting.check(points, box, (stored["width"], stored["height"]))
     params = {"model": model.name, "spec": spec.model_dump(), "image": stored, "points": points, "box": box}
     title = f"Segment with {model}"
-    return jobs.create(Segment, params, title=title, by=by, queue=spec.queue, background=background)
+    return jobs.create(
+        Segment, params | {"grow": grow}, title=title, by=by, queue=spec.queue, background=background
+    )
 
 
 def start_paint(
@@ -53,6 +56,7 @@ def start_paint(
     size: Sequence[int] | None = None,
     count: int = 1,
     seed: int | None = None,
+    kind: type[Paint] = Paint,
     by: User | None = None,
     background: bool = True,
 ) -> Job:
@@ -85,15 +89,15 @@ def start_paint(
     }
     title = f"{action.capitalize()} with {model}" if model else "Remove an object"
     queue = spec.queue if spec else "cpu"
-    return jobs.create(Paint, params, title=title, by=by, queue=queue, background=background)
+    return jobs.create(kind, params, title=title, by=by, queue=queue, background=background)
 
 
 def _check_inputs(action: painting.Action, given: dict[str, object]) -> None:
-    takes = {"generate": ["size"], "edit": ["image"], "inpaint": ["image", "mask"]}[action]
+    takes = {"generate": ["size"], "edit": ["image", "mask"], "inpaint": ["image", "mask"]}[action]
     for name, value in given.items():
         if value is not None and name not in takes:
             raise ViverError(f'The action "{action}" takes no {name}.')
-        if value is None and name in takes and name != "size":
+        if value is None and name in takes and (action, name) not in OPTIONAL:
             raise ViverError(f'The action "{action}" needs the {name}.')
 
 

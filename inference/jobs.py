@@ -1,13 +1,11 @@
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
-from PIL import Image as Picture
-
-from inference import backends, masks, painting, segmenting, verifier
+from inference import backends, changes, masks, painting, segmenting, verifier
 from inference.chat import Reply, Request
 from inference.spec import Spec
-from viver import images, pixels
+from viver import images, likeness, pixels
 from viver.jobs import Item, JobFailure, JobKind
 from viver.models import Image, Job
 
@@ -55,10 +53,11 @@ class Segment(JobKind):
         params = self.job.params
         digest = params["image"]["id"]
         segmenter = segmenting.Segmenter(Spec.of(params["spec"]))
-        found = segmenter.segment_lazily(digest, lambda: _picture(digest), params["points"], params["box"])
-        return {
-            "masks": [{"mask": masks.encode(m), "score": score, "box": masks.box(m)} for m, score in found]
-        }
+        found = segmenter.segment_lazily(
+            digest, lambda: images.picture(digest), params["points"], params["box"]
+        )
+        grown = ((masks.grow(mask, params["grow"]), score) for mask, score in found)
+        return {"masks": [{"mask": masks.encode(m), "score": s, "box": masks.box(m)} for m, s in grown]}
 
     def commit(self, finished: Sequence[tuple[Item, dict[str, Any]]]) -> None:
         [(_, result)] = finished
@@ -87,31 +86,34 @@ class Paint(JobKind):
         return [Item(str(number), {"seed": params["seed"] + number}) for number in range(params["count"])]
 
     def work(self, item: Item) -> dict[str, Any]:
-        painted, regions = self._paint(item.payload["seed"])
+        params = self.job.params | item.payload
+        painted, regions = self._paint(params)
         picture, digest = painted.picture, pixels.digest(painted.picture)
         images.write(digest, picture)
         return {
             "image": digest,
             "width": picture.width,
             "height": picture.height,
+            "fingerprint": likeness.fingerprint(picture),
             "regions": regions,
-            "provenance": self._provenance(painted),
+            "provenance": self._provenance(params, painted),
         }
 
-    def _paint(self, seed: int) -> tuple[painting.Painted, list[list[int]]]:
-        params = self.job.params
+    def _paint(self, params: dict[str, Any]) -> tuple[painting.Painted, list[list[int]]]:
+        seed = params["seed"]
         if params["action"] == "generate":
             return self.painter.generate(params["prompt"], params["size"] and tuple(params["size"]), seed), []
-        before = _picture(params["image"]["id"])
+        before = images.picture(params["image"]["id"])
+        mask = params["mask"] and masks.decode(params["mask"])
         if params["action"] == "edit":
             painted = self.painter.edit(before, params["prompt"], seed)
-            return painted, masks.changed_regions(before, painted.picture)
-        mask = masks.decode(params["mask"])
-        painted = self.painter.inpaint(before, mask, params["prompt"], seed)
-        return painted, [] if painted.picture.tobytes() == before.tobytes() else [masks.box(mask)]
+        else:
+            painted = self.painter.inpaint(before, mask, params["prompt"], seed)
+        after, regions = changes.confined(before, painted.picture, mask)
+        return replace(painted, picture=after), regions
 
-    def _provenance(self, painted: painting.Painted) -> dict[str, Any]:
-        params, spec = self.job.params, self.spec
+    def _provenance(self, params: dict[str, Any], painted: painting.Painted) -> dict[str, Any]:
+        spec = self.spec
         return {
             "method": params["action"] if spec else "opencv-removal",
             "model": params["model"],
@@ -128,18 +130,20 @@ class Paint(JobKind):
 
     def commit(self, finished: Sequence[tuple[Item, dict[str, Any]]]) -> None:
         new = [candidate for _, candidate in finished]
-        images.register(Image(digest=c["image"], width=c["width"], height=c["height"]) for c in new)
+        images.register(
+            Image(digest=c["image"], width=c["width"], height=c["height"], fingerprint=c.pop("fingerprint"))
+            for c in new
+        )
         row = Job.objects.filter(pk=self.job.pk)
-        earlier = row.values_list("result__candidates", flat=True).get() or []
-        row.update(result={"candidates": earlier + new})
+        row.update(result=self.keep(new, row.values_list("result", flat=True).get() or {}))
+
+    def keep(self, new: list[dict[str, Any]], result: dict[str, Any]) -> dict[str, Any]:
+        """Put stored pictures where they belong. Gives the job's result so far."""
+        return {"candidates": result.get("candidates", []) + new}
 
     def finish(self) -> dict[str, Any]:
         failed = self.job.items.exclude(error="").order_by("id")
-        return _committed(self.job) | {"failures": list(failed.values_list("error", flat=True))}
-
-
-def _picture(digest: str) -> Picture.Image:
-    return pixels.decode(images.read(digest))
+        return _committed(self.job) | {"failures": list(failed.values_list("error", flat=True)[:20])}
 
 
 def _committed(job: Job) -> dict[str, Any]:

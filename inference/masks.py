@@ -7,21 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from inference.changes import changed_regions
 from viver.errors import ViverError
 from viver.pixels import MAX_PIXELS
-
-__all__ = [
-    "Mask",
-    "box",
-    "changed_regions",
-    "decode",
-    "encode",
-    "from_picture",
-    "grow",
-    "paste",
-    "require_fit",
-]
 
 Mask = NDArray[np.bool_]
 MAX_RUNS = 1_000_000

@@ -9,20 +9,16 @@ from collections.abc import Sequence
 from django.db import transaction
 from django.db.models import QuerySet
 from django.urls import reverse
-from PIL import Image as Picture
-from PIL import ImageDraw
 
 from inference import verifier
 from inference.interactive import stored_image
 from inference.jobs import Verify
 from inference.models import Model
-from viver import images as image_store
 from viver import jobs, text
 from viver.errors import NotFound, ViverError
 from viver.models import Job, User
 
 MAX_PROMPT = 20_000
-CHECK_PROMPT = "A red circle on a white background."
 
 
 def check_input(prompt: str, images: int) -> None:
@@ -63,23 +59,9 @@ def start(
     return job
 
 
-def start_check(model: Model, *, by: User | None = None, background: bool = True) -> Job:
-    """Ask about a picture of `CHECK_PROMPT`. It tests the address, the key and the reply style at once."""
-    picture = Picture.new("RGB", (448, 448), "white")
-    ImageDraw.Draw(picture).ellipse((96, 96, 352, 352), fill="red")
-    digest = image_store.store_picture(picture).digest
-    return start(model, prompt=CHECK_PROMPT, images=[digest], by=by, background=background)
-
-
 def history() -> QuerySet[Job]:
     """Every verification, the latest first."""
     return Job.objects.filter(kind=Verify.name)
-
-
-def latest_check(model: Model) -> Job | None:
-    """The last test of this model as it is set up now."""
-    same = {"params__model": model.name, "params__spec": model.spec.model_dump()}
-    return history().filter(**same, params__prompt=CHECK_PROMPT).first()
 
 
 def find(job_id: int) -> Job:

@@ -53,6 +53,10 @@ def read(digest: str) -> bytes:
     return data
 
 
+def picture(digest: str) -> Picture.Image:
+    return Picture.open(io.BytesIO(read(digest))).convert("RGB")
+
+
 def response(digest: str, *, thumbnail: bool = False) -> FileResponse:
     """Serve an image to someone whose right to it the caller has checked.
 
@@ -71,8 +75,8 @@ def _name(digest: str) -> str:
 def _thumbnail(digest: str) -> str:
     name = f"thumbnails/{digest[:2]}/{digest}.jpg"
     if not default_storage.exists(name):
-        picture, buffer = Picture.open(io.BytesIO(read(digest))), io.BytesIO()
-        picture.thumbnail(THUMBNAIL_SIZE)
-        picture.save(buffer, "JPEG", quality=85)
+        small, buffer = picture(digest), io.BytesIO()
+        small.thumbnail(THUMBNAIL_SIZE)
+        small.save(buffer, "JPEG", quality=85)
         default_storage.save(name, ContentFile(buffer.getvalue()))
     return name

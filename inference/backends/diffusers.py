@@ -46,8 +46,8 @@ class DiffusersPainter(Painter):
     def __init__(self, spec: Spec) -> None:
         super().__init__(spec)
         self.spec = spec
-        self.options: dict[str, Any] = spec.options
-        self.side = self.options.get("resolution", self.side)
+        self.options: dict[str, Any] = {"resolution": self.side, **spec.options}
+        self.side = self.options["resolution"]
 
     def canvas(self, action: Action, size: Size) -> Size:
         fitted = framing.on_grid(size, least=self.side**2 // 4, most=self.side**2, ratio=4)

@@ -91,7 +91,7 @@ def _given(settings: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
 
 @click.group()
 def model() -> None:
-    """Register the models that verify and judge."""
+    """Register the models that verify, judge, paint and segment."""
 
 
 @model.command()
@@ -103,8 +103,7 @@ def add(name: str, **settings: Any) -> Result:
     from inference import registry
 
     added = registry.add(name, _given(settings, {}))
-    advice = f" Try it with `viver model check {added}`." if added.spec.can_chat else ""
-    return Result(registry.describe(added), f"Registered {added}.{advice}")
+    return Result(registry.describe(added), f"Registered {added}. Try it with `viver model check {added}`.")
 
 
 @model.command("list")
@@ -162,12 +161,12 @@ def remove(name: str) -> Result:
 @background_option
 @action()
 def check(name: str, background: bool) -> Result:
-    """Ask a model about a test picture. Fails unless its verdict can be read."""
-    from inference import registry, verifications
+    """Try a model on a test picture. Fails unless it gives a verdict, a picture or a mask."""
+    from inference import registry, trials
 
-    job = verifications.start_check(registry.find(name), background=background)
-    result = answered(job, background=background)
-    if background:
-        return result
-    words = f"Prompt: {verifications.CHECK_PROMPT} (It is true.)\n{report(result.data, with_reply=True)}"
+    found = registry.find(name)
+    result = answered(trials.start(found, background=background), background=background)
+    if background or not found.spec.can_chat:
+        return Result(result.data, result.text or f"{found} works.")
+    words = f"Prompt: {trials.PROMPT} (It is true.)\n{report(result.data, with_reply=True)}"
     return Result(result.data, words, result.data["problem"])

@@ -3,7 +3,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from inference import registry, verifications
+from inference import registry, trials
 from inference.forms import NewModelForm, SettingsForm
 from inference.models import Model
 from viver.pages import admin_only, errors_as_messages, errors_on, viewer
@@ -29,7 +29,7 @@ def model_page(request: HttpRequest, name: str) -> HttpResponse:
             registry.update(model, form.settings())
             messages.success(request, f"Saved {model}.")
             return redirect(model)
-    context = {"form": form, "model": model, "job": verifications.latest_check(model)}
+    context = {"form": form, "model": model, "job": trials.latest(model)}
     return render(request, "inference/model.html", context)
 
 
@@ -38,7 +38,7 @@ def model_page(request: HttpRequest, name: str) -> HttpResponse:
 def check(request: HttpRequest, name: str) -> HttpResponse:
     model = registry.find(name)
     with errors_as_messages(request):
-        verifications.start_check(model, by=viewer(request))
+        trials.start(model, by=viewer(request))
     return redirect(model)
 
 

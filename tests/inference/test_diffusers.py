@@ -47,7 +47,7 @@ def test_an_action_keeps_the_size_and_follows_its_seed_and_prompt(tmp_path, name
 
 
 def test_an_action_that_the_checkpoint_lacks_is_named(tmp_path):
-    with pytest.raises(JobFailure, match="cannot edit. Say what it does: --can inpaint"):
+    with pytest.raises(JobFailure, match=r"cannot edit\. Say what it does: --can inpaint"):
         painter("FluxFillPipeline", tmp_path, ["edit"]).edit(PICTURE, "Paint it blue.")
 
 

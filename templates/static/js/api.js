@@ -33,3 +33,10 @@ export async function api(method, url, body, options = {}) {
   const message = data?.detail ?? `The server answered with error ${response.status}.`;
   throw new ApiError(message.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase()), response.status);
 }
+
+/** Store an image file. Resolves to its `id`, `url`, `width` and `height`. */
+export function upload(file) {
+  const body = new FormData();
+  body.append("file", file);
+  return api("POST", "/api/v1/images", body);
+}

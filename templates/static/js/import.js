@@ -1,5 +1,6 @@
 // The import form: gathers files and folders, and uploads them with a progress bar.
 
+import { gatherFiles } from "./gather.js";
 import { zip } from "./zip.js";
 
 const DATA_FILE = /(^|\/)[^./][^/]*\.(jsonl?|ndjson|[ct]sv|parquet|zip)$/i;
@@ -30,21 +31,7 @@ function setUp() {
     files.clear();
     add([]);
   });
-  drop.addEventListener("change", ({ target }) => {
-    add([...target.files].map((file) => [file.webkitRelativePath || file.name, file]));
-    target.value = "";
-  });
-  drop.addEventListener("dragover", (event) => {
-    event.preventDefault();
-    drop.classList.add("over");
-  });
-  drop.addEventListener("dragleave", () => drop.classList.remove("over"));
-  drop.addEventListener("drop", async (event) => {
-    event.preventDefault();
-    drop.classList.remove("over");
-    const items = [...event.dataTransfer.items].filter((item) => item.kind === "file");
-    add((await Promise.all(items.map(dropped))).flat());
-  });
+  gatherFiles(drop, add);
 
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
@@ -65,20 +52,6 @@ function setUp() {
     progress.hidden = true;
     submit.disabled = false;
   });
-}
-
-async function dropped(item) {
-  const entry = item.webkitGetAsEntry();
-  const file = item.getAsFile();
-  return entry?.isDirectory ? within(entry) : [[file.name, file]];
-}
-
-async function within(entry) {
-  if (entry.isFile) return [[entry.fullPath.slice(1), await new Promise((...end) => entry.file(...end))]];
-  const reader = entry.createReader();
-  const entries = [];
-  for (let some; (some = await new Promise((...end) => reader.readEntries(...end))).length; ) entries.push(...some);
-  return (await Promise.all(entries.map(within))).flat();
 }
 
 async function asOneFile(files, onProgress) {

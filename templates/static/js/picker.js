@@ -1,6 +1,6 @@
 // An ordered list of images, added by choosing, dropping or pasting. Each is uploaded at once.
 
-import { api } from "./api.js";
+import { upload } from "./api.js";
 import { make } from "./dom.js";
 
 const MOST = 8;
@@ -64,11 +64,9 @@ export class Picker {
   }
 
   async #upload(image, file) {
-    const body = new FormData();
-    body.append("file", file);
     const preview = image.url;
     try {
-      Object.assign(image, await api("POST", "/api/v1/images", body));
+      Object.assign(image, await upload(file));
     } catch (error) {
       this.error.textContent = error.message;
       this.#images = this.#images.filter((other) => other !== image);

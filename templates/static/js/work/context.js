@@ -41,4 +41,5 @@ export function showContext(item, task, samplePages) {
     ...item.threads.filter((thread) => !thread.resolved).flatMap((thread) => thread.comments.map(({ who, text }) => said(who, text))),
   );
   byId("discuss").href = `${samplePages}/${item.sample}#threads`;
+  if (byId("harden")) byId("harden").search = `sample=${item.sample}&from=review`;
 }

@@ -1,0 +1,116 @@
+from dataclasses import asdict
+from typing import Annotated
+from uuid import UUID
+
+from django.http import FileResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from pydantic import Field, Strict
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation import access
+from annotation.presenting import sample
+from studio import drafts, pictures, presenting, revising, sending
+from studio.document import Digest, Document
+from viver import images
+from viver.rest import caller
+from viver.schemas import Body, parse
+
+
+class Start(Body):
+    """With nothing given, the draft claims the next free source, or is blank if there is none."""
+
+    source: int | None = Field(None, description="Claim this source.")
+    sample: Annotated[UUID, Strict(False)] | None = Field(None, description="Revise this sample's pair.")
+    blank: bool = False
+    resume: bool = Field(False, description="Give the caller's latest open draft, if there is one.")
+    task: str = ""
+
+
+class Save(Body):
+    """If `version` is no longer the draft's, the reply is 409."""
+
+    version: int
+    document: Document
+
+
+class NewImage(Body):
+    """`image` is an id from `POST /api/v1/images`. `edit_of` names the draft's image that it edits."""
+
+    image: Digest
+    edit_of: Digest | None = None
+
+
+class Send(Body):
+    """`accept` lists the codes of warnings to pass, and `revision-ID` for another's edit to replace."""
+
+    version: int | None = None
+    accept: list[str] = []
+
+
+@extend_schema(methods=["GET"], operation_id="drafts_list", responses=dict)
+@extend_schema(methods=["POST"], request=Start, responses={201: dict})
+@api_view(["GET", "POST"])
+def draft_list(request: Request, slug: str) -> Response:
+    """The caller's open drafts, or a new one."""
+    entered = access.enter(caller(request), slug)
+    if request.method == "GET":
+        return Response({"drafts": [*map(presenting.listed, drafts.open_to(entered))]})
+    body = parse(Start, request.data)
+    if body.sample:
+        started = revising.start(entered, body.sample)
+    elif body.resume:
+        started = drafts.resume(entered, task=body.task)
+    else:
+        started = drafts.start(entered, source=body.source, blank=body.blank, task=body.task)
+    return Response(presenting.draft(started), status=201)
+
+
+@extend_schema(methods=["GET"], responses=dict)
+@extend_schema(methods=["PUT"], request=Save, responses=dict)
+@extend_schema(methods=["DELETE"], responses={204: None})
+@api_view(["GET", "PUT", "DELETE"])
+def draft(request: Request, draft_id: UUID) -> Response:
+    """A draft, with its images and its tools' results. Discarding it gives its source back."""
+    entered, found = drafts.find(caller(request), draft_id)
+    if request.method == "DELETE":
+        drafts.discard(entered, found)
+        return Response(status=204)
+    if request.method == "PUT":
+        body = parse(Save, request.data)
+        drafts.save(found, body.document, version=body.version)
+    return Response(presenting.draft(found))
+
+
+@extend_schema(request=NewImage, responses={201: dict})
+@api_view(["POST"])
+def add_image(request: Request, draft_id: UUID) -> Response:
+    """Let the draft use an uploaded image. An edit's reply names the image as it was fitted and masked."""
+    (_, found), body = drafts.find(caller(request), draft_id), parse(NewImage, request.data)
+    drafts.require_current(found, None)
+    if body.edit_of:
+        return Response(
+            presenting.image(pictures.attach_upload(found, body.image, of=body.edit_of)), status=201
+        )
+    return Response(presenting.image(pictures.attach(found, body.image)), status=201)
+
+
+@extend_schema(responses={(200, "image/png"): OpenApiTypes.BINARY})
+@api_view(["GET"])
+def image(request: Request, draft_id: UUID, digest: str) -> FileResponse:
+    """One of the draft's images."""
+    found = pictures.find(drafts.find(caller(request), draft_id)[1], digest)
+    return images.response(found.image_id, thumbnail="thumbnail" in request.query_params)
+
+
+@extend_schema(request=Send, responses=dict)
+@api_view(["POST"])
+def send(request: Request, draft_id: UUID) -> Response:
+    """Send the draft to review. If `samples` is empty, its `findings` stopped it."""
+    (entered, found), body = drafts.find(caller(request), draft_id), parse(Send, request.data)
+    outcome = sending.send(entered, found, version=body.version, accept=body.accept)
+    return Response(
+        {"findings": [*map(asdict, outcome.findings)], "samples": [*map(sample, outcome.samples)]}
+    )

@@ -1,0 +1,87 @@
+from typing import Literal
+from uuid import UUID
+
+from drf_spectacular.utils import extend_schema
+from pydantic import Field
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from inference.interactive import wait
+from studio import drafts, presenting, tools
+from studio.document import Digest
+from viver.jobs import control
+from viver.models import Job
+from viver.rest import caller
+from viver.schemas import Body, parse
+
+SELECT_SECONDS = 20
+
+
+class Select(Body):
+    image: Digest
+    points: list[list[float]] = Field([], description="Each is x, y, and 1 inside the object or 0 outside.")
+    box: list[float] | None = None
+    model: str | None = None
+
+
+class Paint(Body):
+    """`remove` and `replace` need a selection; `edit` is confined to one if there is one."""
+
+    action: tools.Action
+    prompt: str = ""
+    frame: int = Field(0, description="With no selection, which of the false half's images to edit.")
+    model: str | None = Field(None, description='For `remove`, "opencv" needs no model.')
+    count: int = 1
+
+
+class Suggest(Body):
+    half: Literal["true", "false"] = "false"
+    model: str | None = None
+
+
+class Probe(Body):
+    models: list[str] = Field([], max_length=8)
+
+
+@extend_schema(request=Select, responses={200: dict, 202: dict, 503: dict})
+@api_view(["POST"])
+def select(request: Request, draft_id: UUID) -> Response:
+    """The `masks` of the object at some points or in a box, the best first. 202 names a job that is slow."""
+    (entered, draft), body = drafts.find(caller(request), draft_id), parse(Select, request.data)
+    job = tools.select(entered, draft, body.image, points=body.points, box=body.box, model=body.model)
+    job = wait(job, SELECT_SECONDS)
+    if job.is_active and not control.is_unattended(job):
+        return Response({"job": job.pk}, status=202)
+    Job.objects.filter(pk=job.pk).delete()  # or clicks would bury every other job in the list
+    if job.state == Job.State.SUCCEEDED:
+        return Response(job.result)
+    return Response({"detail": job.error or f"No worker is running on the {job.queue} queue."}, status=503)
+
+
+@extend_schema(request=Paint, responses={202: dict})
+@api_view(["POST"])
+def paint(request: Request, draft_id: UUID) -> Response:
+    """Queue an edit. Its candidates join the draft's images, and are named in the call's `result`."""
+    (entered, draft), body = drafts.find(caller(request), draft_id), parse(Paint, request.data)
+    return Response(
+        {"calls": [presenting.call(tools.paint(entered, draft, **body.model_dump()))]}, status=202
+    )
+
+
+@extend_schema(request=Suggest, responses={202: dict})
+@api_view(["POST"])
+def suggest(request: Request, draft_id: UUID) -> Response:
+    """Queue a request for prompts. The draft's `calls` will have them."""
+    (entered, draft), body = drafts.find(caller(request), draft_id), parse(Suggest, request.data)
+    return Response(
+        {"calls": [presenting.call(tools.suggest(entered, draft, body.half, model=body.model))]}, status=202
+    )
+
+
+@extend_schema(request=Probe, responses={202: dict})
+@api_view(["POST"])
+def probe(request: Request, draft_id: UUID) -> Response:
+    """Queue a question about each half to each model. The draft's `calls` will say who was fooled."""
+    (entered, draft), body = drafts.find(caller(request), draft_id), parse(Probe, request.data)
+    return Response({"calls": [*map(presenting.call, tools.probe(entered, draft, body.models))]}, status=202)

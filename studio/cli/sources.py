@@ -1,0 +1,130 @@
+from pathlib import Path
+from textwrap import shorten
+from typing import Any
+
+import click
+
+from annotation.cli.samples import as_option, enter, store_images
+from viver.console import Result, action, background_option, run_job, table
+from viver.errors import ViverError
+from viver.text import counted
+
+
+def _text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise ViverError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+@click.command()
+@click.argument("slug")
+@click.option("--quota", "quotas", metavar="TASK=PAIRS", multiple=True, help="0 lifts a quota.")
+@click.option("--models", metavar="NAME,...", help="The models that authors and reviewers may use.")
+@action()
+def studio(slug: str, quotas: tuple[str, ...], models: str | None) -> Result:
+    """Change a studio's quotas and models, and show them."""
+    from studio import setup
+    from viver.schemas import parse
+
+    wanted = {task: pairs for task, _, pairs in (quota.partition("=") for quota in quotas)}
+    if not all(pairs.isdecimal() for pairs in wanted.values()):
+        raise click.BadParameter("Write TASK=PAIRS, as in counting=50.", param_hint="--quota")
+    entered, names = enter(slug, None), None if models is None else models.replace(",", " ").split()
+    changes = {"quotas": {task: int(pairs) for task, pairs in wanted.items()}, "models": names}
+    setup.configure(entered.dataset, parse(setup.Setup, changes))
+    found = setup.describe(entered)
+    rows = ([quota["task"], quota["made"], quota["pairs"]] for quota in found["quotas"])
+    allowed = ", ".join(model["name"] for model in found["models"] if model["allowed"]) or "none"
+    return Result(found, f"{table(['Task', 'Made', 'Quota'], rows, empty='No quotas.')}\nModels: {allowed}")
+
+
+@click.group()
+def source() -> None:
+    """Keep a dataset's pool of images to make pairs from."""
+
+
+@source.command()
+@click.argument("slug")
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--task", default="", help="For the images whose row names none.")
+@as_option
+@action()
+def add(slug: str, folder: Path, task: str, name: str | None) -> Result:
+    """Add a folder's images. Prompts come from text files of the same names, or from a CSV or JSONL file."""
+    from dataclasses import replace
+
+    from studio import folders, sources
+
+    entered = enter(slug, name).require_author()
+    paths = [path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()]
+    entries = [
+        replace(e, task=e.task or task).checked() for e in folders.match(paths, lambda p: _text(folder / p))
+    ]
+    stored = store_images(folder / entry.name for entry in entries)
+    done = sources.add_all(entered, zip(stored, entries, strict=True))
+    return Result(done, f"Added {counted(done['added'], 'source')}; {done['unchanged']:,} already there.")
+
+
+@source.command()
+@click.argument("slug")
+@click.argument("prompts", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--model", metavar="NAME")
+@click.option("--task", default="")
+@as_option
+@background_option
+@action()
+def generate(
+    slug: str, prompts: Path, model: str | None, task: str, name: str | None, background: bool
+) -> Result:
+    """Generate a source for each line of a text file."""
+    from studio import tools
+
+    lines = _text(prompts).splitlines()
+    job = tools.generate(enter(slug, name), lines, model=model, task=task, background=background)
+
+    def report(done: dict[str, Any]) -> str:
+        return "\n".join([f"Added {counted(done['added'], 'source')}.", *done.get("failures", [])])
+
+    return run_job(job, background=background, report=report)
+
+
+@source.command("list")
+@click.argument("slug")
+@click.option("--state", type=click.Choice(["free", "claimed", "used"]))
+@as_option
+@action()
+def list_sources(slug: str, state: str | None, name: str | None) -> Result:
+    """List the sources."""
+    from studio import sources
+
+    entered = enter(slug, name)
+    sources.show(entered, found := list(sources.visible(entered, state or "")))
+    rows = ([s.pk, s.state, s.name, s.task, shorten(s.prompt, 60)] for s in found)
+    return Result(
+        {"sources": [*map(sources.describe, found)]}, table(["Id", "State", "Name", "Task", "Prompt"], rows)
+    )
+
+
+@source.command()
+@click.argument("slug")
+@click.argument("source_id", metavar="ID", type=int)
+@action()
+def remove(slug: str, source_id: int) -> Result:
+    """Take a free source out of the pool."""
+    from studio import sources
+
+    sources.remove(entered := enter(slug, None), sources.find(entered, source_id))
+    return Result({"removed": source_id}, f"Removed source {source_id}.")
+
+
+@source.command()
+@click.argument("slug")
+@click.argument("source_id", metavar="ID", type=int)
+@action()
+def release(slug: str, source_id: int) -> Result:
+    """End someone's claim on a source. They keep their draft."""
+    from studio import sources
+
+    sources.release(entered := enter(slug, None), sources.find(entered, source_id))
+    return Result({"released": source_id}, f"Source {source_id} is free.")

@@ -1,0 +1,27 @@
+"""The demo's pool. The prompts are model-labelled."""
+
+import tomllib
+
+from annotation import access, demo
+from studio import setup, sources
+from studio.folders import Entry
+from viver import demo_setup, images
+
+PROMPTS = {
+    "coffee": ("object", "A spoon lies on the saucer, next to the cup's handle."),
+    "rocket": ("object", "A white rocket stands among four lattice towers, with lamps lit on the ground."),
+    "coins": ("counting", "Every coin in the top row."),
+    "astronaut": ("attribute", "An astronaut in an orange suit holds a dark helmet."),
+    "camera": ("bounding-box", "The camera on the tripod."),
+    "cat": ("attribute", "A tabby cat with green eyes and a pink nose."),
+}
+
+
+def populate() -> None:
+    entered = access.enter(demo_setup.person("author"), demo.SLUG)
+    credits = tomllib.loads((demo.FOLDER / "pairs.toml").read_text(encoding="utf-8"))["credits"]
+    for photo, (task, prompt) in PROMPTS.items():
+        image = images.store((demo.FOLDER / "photos" / f"{photo}.webp").read_bytes())
+        credit = f"Photograph: {credits[photo]}. The true prompt is model-labelled."
+        sources.add(entered, image.digest, Entry(f"{photo}.webp", prompt, task, credit))
+    setup.configure(entered.dataset, setup.Setup(quotas={"object": 12, "attribute": 12, "counting": 6}))

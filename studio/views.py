@@ -1,0 +1,61 @@
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+
+from annotation import access, datasets
+from annotation.tasks import TASKS
+from studio import drafts, marks, presenting, setup, sources, tools
+from studio.forms import ANY_TASK, GenerateForm, SetupForm
+from viver.pages import errors_on, viewer
+
+PAGE_SIZE = 48
+
+
+def studio(request: HttpRequest, slug: str) -> HttpResponse:
+    """Its script starts or opens the draft that the query names."""
+    entered = access.enter(viewer(request), slug)
+    entered.require(entered.may_browse, "authors and reviewers")
+    given = {
+        "drafts": reverse("api-drafts", args=[slug]),
+        "studio": reverse("api-studio", args=[slug]),
+        "samples": reverse("samples", args=[slug]),
+        "colours": marks.COLOURS,
+        "guidelines": {
+            name: f"{task.ask} {datasets.guideline(entered.dataset, name)}" for name, task in TASKS.items()
+        },
+        **setup.describe(entered),
+    }
+    context = {"access": entered, "dataset": entered.dataset, "setup": given, "tasks": TASKS.values()}
+    return render(request, "studio/studio.html", context)
+
+
+def pool(request: HttpRequest, slug: str) -> HttpResponse:
+    entered = access.enter(viewer(request), slug).require_author()
+    described, posted = setup.describe(entered), request.POST.get("form")
+    generate = GenerateForm(request.POST if posted == "generate" else None, described)
+    configure = SetupForm(request.POST if posted == "setup" else None, described)
+    if generate.is_valid():
+        with errors_on(generate):
+            asked = generate.cleaned_data
+            return redirect(
+                tools.generate(
+                    entered, asked["prompts"].splitlines(), model=asked["model"], task=asked["task"]
+                )
+            )
+    if configure.is_valid():
+        with errors_on(configure):
+            setup.configure(entered.require_admin().dataset, configure.setup())
+            messages.success(request, "Saved the quotas and models.")
+            return redirect("sources", slug)
+    state = request.GET.get("state", "free")
+    page = Paginator(sources.visible(entered, state), PAGE_SIZE).get_page(request.GET.get("page"))
+    sources.show(entered, page)
+    context = {
+        "access": entered, "dataset": entered.dataset, "page": page, "state": state, "tasks": ANY_TASK,
+        "counts": sources.counts(entered), "generate": generate, "configure": configure,
+        "quotas": [quota | {"label": TASKS[quota["task"]].label} for quota in described["quotas"]],
+        "drafts": [*map(presenting.listed, drafts.open_to(entered).exclude(drafts.UNTOUCHED))],
+    }  # fmt: skip
+    return render(request, "studio/sources.html", context)
