@@ -10,8 +10,8 @@ from viver import demo_setup, images
 PROMPTS = {
     "coffee": ("object", "A spoon lies on the saucer, next to the cup's handle."),
     "rocket": ("object", "A white rocket stands among four lattice towers, with lamps lit on the ground."),
-    "coins": ("counting", "Every coin in the top row."),
-    "astronaut": ("attribute", "An astronaut in an orange suit holds a dark helmet."),
+    "coins": ("counting", "Each coin of the second row from above."),
+    "astronaut": ("attribute", "An astronaut in an orange suit, with a dark helmet in front of her."),
     "camera": ("bounding-box", "The camera on the tripod."),
     "cat": ("attribute", "A tabby cat with green eyes and a pink nose."),
 }

@@ -16,7 +16,7 @@ from viver.errors import Conflict, NotFound, ViverError
 from viver.models import Job, User
 
 MAX_OPEN = 200
-UNTOUCHED = Q(version=1, source=None, pair=None)
+UNTOUCHED = Q(version=1, pair=None, data__true__images=[])
 
 
 def open_to(access: Access) -> QuerySet[Draft]:
@@ -54,6 +54,19 @@ def start(access: Access, *, source: int | None = None, blank: bool = False, tas
     claimed.draft = draft = create(access, document)
     claimed.save(update_fields=["draft"])
     pictures.attach(draft, claimed.image_id, provenance=claimed.provenance)
+    return draft
+
+
+@transaction.atomic
+def start_like(access: Access, other: Draft) -> Draft:
+    """A new pair from the true images of another draft."""
+    if other.dataset != access.require_author().dataset:
+        raise ViverError("That draft belongs to another dataset.")
+    was = other.document
+    half = Half(images=was.true.images)
+    draft = create(access, Document(task=was.task, true=half, false=half, credit=was.credit))
+    for image in other.images.filter(image__in=half.images):
+        pictures.attach(draft, image.image_id, provenance=image.provenance)
     return draft
 
 

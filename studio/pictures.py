@@ -49,9 +49,7 @@ def attach_edit(
         "regions": [*parent.regions, *(box for box in regions if box not in parent.regions)],
         "provenance": [*parent.provenance, *filter(None, [step])],
     }
-    return DraftImage.objects.get_or_create(
-        draft=parent.draft_id, image_id=digest, defaults=fields | {"draft_id": parent.draft_id}
-    )[0]
+    return parent.draft.images.get_or_create(image_id=digest, defaults=fields)[0]
 
 
 def mask_on(selection: Selection | None, digest: str) -> dict[str, Any] | None:

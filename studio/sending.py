@@ -13,7 +13,7 @@ from annotation.content import Content
 from annotation.models import Sample
 from annotation.provenance import Steps
 from studio import composing, drafts, revising, sightings
-from studio.models import Draft
+from studio.models import Draft, Source
 from viver.errors import Conflict
 
 
@@ -55,6 +55,10 @@ def send(access: Access, draft: Draft, *, version: int | None, accept: Collectio
         contents = [Content.build(answer=name == "true", **fields[name]) for name in fields]
         made = samples.author(access.dataset, contents, by=access.user, provenance=list(steps.values()))
         draft.pair_id = made[0].pair_id
+    originals = draft.images.filter(image__in=draft.document.images).values("original")
+    Source.objects.filter(draft=draft).exclude(image__in=originals).update(
+        draft=None
+    )  # claimed, but not used
     draft.sent = True
     draft.save(update_fields=["sent", "pair", "saved_at"])
     sightings.bar(witnesses, draft.pair_id)

@@ -35,15 +35,24 @@ def read(reply: str) -> list[dict[str, str]]:
         for line in reply.splitlines()
         if not re.search(r'^\s*(?:```|[\[\]{}]|"\w+":)|:\s*$', line)
     ]
-    with suppress(ValueError, RecursionError):
-        items = json.loads(reply[reply.index("[") : reply.rindex("]") + 1])
+    # Objects one by one, so that a reply that was cut off still gives its first ones.
+    if objects := [*filter(None, map(_json, re.findall(r"\{[^{}]*\}", reply)))]:
+        items = objects
+    elif isinstance(listed := _json(reply[reply.find("[") : reply.rfind("]") + 1]), list):
+        items = listed
     found = {}
     for item in items:
         fields = item if isinstance(item, dict) else {"prompt": item}
         prompt, why = (_words(fields.get(name)) for name in ("prompt", "explanation"))
-        if prompt:
+        if re.search(r"\w", prompt):
             found[prompt] = {"prompt": prompt, "explanation": why}
     return list(found.values())[:WANTED]
+
+
+def _json(piece: str) -> object:
+    with suppress(ValueError, RecursionError):
+        return json.loads(piece)
+    return None
 
 
 def _words(value: object) -> str:

@@ -7,9 +7,11 @@ from django.db import connection, transaction
 from django.db.models import F
 from django.test import Client
 
-from annotation import answers, members, references, threads
+from annotation import access, answers, members, references, threads
 from annotation.models import Revision, Sample
 from benchmark import releases
+from studio import revising, sources
+from studio.folders import Entry
 from tests.benchmark.support import upload
 from tests.support import routes
 from tests.support.people import client_for
@@ -41,7 +43,9 @@ def world(admin):
     release = releases.freeze("v1", team.dataset, public=True)
     run = upload(release)
     job = Job.objects.create(kind="import", title="A private remark", created_by=admin)
-    revision = held.revision
+    revision, entered = held.revision, access.enter(admin, "bench")
+    source, _ = sources.add(entered, revision.images[0], Entry("a.png", "A private remark."))
+    draft = revising.start(entered, held.sample_id)
     values = {
         "slug": ["bench"],
         "name": ["v1", "a0"],
@@ -52,7 +56,9 @@ def world(admin):
         **dict.fromkeys(["digest", "ticket"], tuple(revision.images)),
         **dict.fromkeys(["run_id", "other_id"], (run.pk,)),
         **dict.fromkeys(["number", "position"], (0, 1)),
-        **dict.fromkeys(["token_id", "invitation_id", "source_id"], (999_999,)),
+        **dict.fromkeys(["token_id", "invitation_id"], (999_999,)),
+        "source_id": [source.pk],
+        "draft_id": [draft.pk],
         **dict.fromkeys(["uidb64", "token", "key", "secret"], "x"),
         "job_id": [job.pk],
     }

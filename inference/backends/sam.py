@@ -20,7 +20,7 @@ class Sam:
 
     def __init__(self, spec: Spec) -> None:
         import torch
-        from transformers import Sam2Model, Sam2Processor
+        from transformers import Sam2Config, Sam2Model, Sam2Processor
         from transformers.utils import logging
 
         logging.disable_progress_bar()
@@ -29,9 +29,10 @@ class Sam:
         revision = options.get("revision", "main")
         device = options.get("device") or torch.accelerator.current_accelerator(check_available=True) or "cpu"
         self.processor = Sam2Processor.from_pretrained(spec.model, revision=revision)
-        model = Sam2Model.from_pretrained(
-            spec.model, revision=revision, dtype=options.get("dtype", "float32")
-        )
+        # Meta's checkpoints also track through video. Only their image half is loaded, on purpose.
+        saved = Sam2Config.get_config_dict(spec.model, revision=revision)[0]
+        config, dtype = Sam2Config.from_dict(saved | {"model_type": "sam2"}), options.get("dtype", "float32")
+        model = Sam2Model.from_pretrained(spec.model, config=config, revision=revision, dtype=dtype)
         self.model = model.to(device).eval()
 
     def embed(self, picture: Image.Image) -> Embedding:

@@ -24,6 +24,7 @@ class Start(Body):
 
     source: int | None = Field(None, description="Claim this source.")
     sample: Annotated[UUID, Strict(False)] | None = Field(None, description="Revise this sample's pair.")
+    like: Annotated[UUID, Strict(False)] | None = Field(None, description="Reuse this draft's true images.")
     blank: bool = False
     resume: bool = Field(False, description="Give the caller's latest open draft, if there is one.")
     task: str = ""
@@ -61,6 +62,8 @@ def draft_list(request: Request, slug: str) -> Response:
     body = parse(Start, request.data)
     if body.sample:
         started = revising.start(entered, body.sample)
+    elif body.like:
+        started = drafts.start_like(entered, drafts.find(entered.user, body.like)[1])
     elif body.resume:
         started = drafts.resume(entered, task=body.task)
     else:

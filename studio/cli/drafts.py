@@ -60,14 +60,19 @@ def draft() -> None:
 @click.argument("slug")
 @click.option("--source", type=int, help="Claim this source. Default: the next free one.")
 @click.option("--blank", is_flag=True, help="Claim no source.")
+@click.option("--like", metavar="ID", type=click.UUID, help="Reuse this draft's true images.")
 @click.option("--sample", metavar="KEY", help="Revise this sample's pair.")
 @as_option
 @action()
-def start(slug: str, source: int | None, blank: bool, sample: str | None, name: str | None) -> Result:
+def start(
+    slug: str, source: int | None, blank: bool, like: UUID | None, sample: str | None, name: str | None
+) -> Result:
     """Start a draft. The other draft commands act as its owner."""
     from studio import drafts, revising
 
     entered = enter(slug, name)
+    if like:
+        return shown(drafts.start_like(entered, drafts.find(entered.user, like)[1]))
     return shown(
         revising.start(entered, sample) if sample else drafts.start(entered, source=source, blank=blank)
     )

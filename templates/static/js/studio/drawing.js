@@ -8,7 +8,7 @@ import { Selector } from "./selector.js";
 const TOOL_FOR_TASK = { counting: "point", pointing: "point", "bounding-box": "box", gui: "box" };
 const ARROWS = { arrowleft: [-1, 0], arrowright: [1, 0], arrowup: [0, -1], arrowdown: [0, 1] };
 const ADVICE = {
-  object: "Click an object, or drag a box around it. Shift-click adds a part, Alt-click leaves one out, N tries another shape.",
+  object: "Click an object, or drag a box around it. Shift adds another, Alt leaves a part out, N tries another shape.",
   rectangle: "Drag a box around an object, or paint over it with the brush.",
   brush: "Paint over what is to change. [ and ] change the size.",
   eraser: "Rub out part of the selection. [ and ] change the size.",

@@ -15,6 +15,8 @@ const setup = given("setup");
 const query = new URLSearchParams(location.search);
 const draft = new Draft();
 const board = new Board(byId("board"), draft, setup.colours);
+let lastSent = null;
+const setAside = [];
 let findings = [];
 let accepted = []; // the warnings that have been shown, and others' revisions to replace
 
@@ -35,7 +37,7 @@ const attempt = (act) => async (...given) => {
 
 function open(described) {
   if (described.sent) throw new Error("This draft has been sent. Open its pair under Samples to change it.");
-  ["source", "sample"].forEach((name) => query.delete(name));
+  ["source", "sample", "blank"].forEach((name) => query.delete(name));
   query.set("draft", described.id);
   history.replaceState(null, "", `?${query}`);
   byId("bench").hidden = false;
@@ -47,9 +49,8 @@ function open(described) {
 async function goOn(sample) {
   if (query.get("from") === "review") return location.assign("queues/review");
   if (draft.known.revises) return location.assign(sample ? `${setup.samples}/${sample.id}` : setup.samples);
-  const [next, { quotas }] = await Promise.all([api("POST", setup.drafts, { task: draft.doc.task }), api("GET", setup.studio)]);
-  setup.quotas = quotas;
-  open(next);
+  ({ quotas: setup.quotas } = await api("GET", setup.studio));
+  open(await (setAside.length ? api("GET", `/api/v1/drafts/${setAside.pop()}`) : api("POST", setup.drafts, { task: draft.doc.task })));
   document.activeElement.blur();
 }
 
@@ -76,6 +77,7 @@ const send = closing(async () => {
   findings = sample ? [] : reply.findings.filter((finding) => !finding.minor);
   accepted.push(...findings.map((finding) => finding.code));
   if (!sample) return showState();
+  lastSent = draft.known.id;
   await goOn(sample);
   byId("sent").querySelector("a").href = `${setup.samples}/${sample.id}`;
   byId("sent").hidden = false;
@@ -104,6 +106,7 @@ setUpDrawing(draft, board, { attempt, hasSegmenter: setup.models.some((model) =>
 setUpFrames(draft, board, { attempt, onEdited: setUpPainting(draft, board, shared) });
 setUpAsking(draft, shared);
 draft.on("open change", () => ([findings, accepted] = [[], []]));
+draft.on("change", () => (byId("sent").hidden = true));
 draft.on("change update", showState);
 
 function travel(redo) {
@@ -112,6 +115,13 @@ function travel(redo) {
 }
 
 byId("send").addEventListener("click", send);
+byId("sent").querySelector("button").addEventListener("click", closing(async () => {
+  await draft.save(); // the open draft stays, and is the next one again
+  const waiting = draft.known.id;
+  open(await api("POST", setup.drafts, { like: lastSent }));
+  setAside.push(waiting);
+  byId("sent").hidden = true;
+}));
 byId("undo").addEventListener("click", () => travel(false));
 byId("redo").addEventListener("click", () => travel(true));
 byId("discard").addEventListener("click", closing(async () => {
@@ -135,6 +145,7 @@ addEventListener("pagehide", () => {
 
 attempt(async () => {
   if (query.has("draft")) return open(await api("GET", `/api/v1/drafts/${encodeURIComponent(query.get("draft"))}`));
-  const wish = query.has("sample") ? { sample: query.get("sample") } : query.has("source") ? { source: Number(query.get("source")) } : { resume: true };
+  const [sample, source, blank] = [query.get("sample"), Number(query.get("source")) || null, query.has("blank")];
+  const wish = { sample, source, blank, resume: !source && !blank };
   open(await api("POST", setup.drafts, wish));
 })();

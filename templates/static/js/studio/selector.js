@@ -2,10 +2,15 @@
 
 import { api } from "../api.js";
 import { isRunning } from "./draft.js";
-import { blank, encode } from "./mask.js";
+import { blank, decode, encode } from "./mask.js";
+
+function union(pen, other) {
+  if (other) pen.drawImage(other.canvas, 0, 0);
+  return encode(pen);
+}
 
 export class Selector {
-  #asked = null; // {image, points, box, masks, turn}
+  #asked = null; // {image, points, box, base, masks, turn}
   #readied = new Set();
 
   /** `advise` shows a passing remark, or with none the usual one. */
@@ -26,18 +31,19 @@ export class Selector {
     this.#request({ image: image.id }).catch((error) => this.advise(error.message));
   }
 
-  /** Shift adds a point on the object, and Alt a point beside it. */
+  /** Shift adds to the selection. Alt tells the model that a point lies beside the last object. */
   async choose({ half, image }, box, point, { shiftKey, altKey }) {
     if (!box && !point) return;
+    const base = shiftKey ? this.board.mask(image) : null;
     if (!this.hasModel) {
       if (!box) return this.advise("No model can select objects here. Drag a box around it, or use the brush.");
       const pen = blank(image);
       pen.fillRect(box[0], box[1], box[2] - box[0], box[3] - box[1]);
-      return this.set(image, encode(pen));
+      return this.set(image, union(pen, base));
     }
-    const before = (shiftKey || altKey) && this.#asked?.image === image && this.#asked;
+    const before = altKey && this.#asked?.image.id === image.id ? this.#asked : null;
     const points = [...(before?.points ?? []), ...(box ? [] : [[...point, altKey ? 0 : 1]])];
-    const asked = (this.#asked = { image, points, box: box ?? before?.box ?? null, turn: 0 });
+    const asked = (this.#asked = { image, points, box: box ?? before?.box ?? null, base: before?.base ?? base, turn: -1 });
     this.board.sketch = { half, clicks: points, box: asked.box };
     this.advise("Finding the object… The first click on an image takes longest.");
     try {
@@ -49,14 +55,16 @@ export class Selector {
       }
     }
     if (asked !== this.#asked) return;
-    if (asked.masks.length) this.set(image, asked.masks[0].mask, asked);
+    if (asked.masks.length) this.next();
     else this.advise("The model found nothing there.");
   }
 
   /** A click may mean a part, the object or its group. The model offers one mask for each. */
   next() {
     const asked = this.#asked;
-    if (asked?.masks?.length) this.set(asked.image, asked.masks[++asked.turn % asked.masks.length].mask, asked);
+    if (!asked?.masks?.length) return;
+    const { mask } = asked.masks[++asked.turn % asked.masks.length];
+    this.set(asked.image, asked.base ? union(decode(mask), asked.base) : mask, asked);
   }
 
   async #request(body) {

@@ -1,0 +1,93 @@
+import threading
+from contextlib import ExitStack
+
+import numpy as np
+import pytest
+from django.db import connection
+from django.utils import timezone
+
+from annotation import access
+from inference import registry, segmenting
+from studio import setup, sources
+from studio.folders import Entry
+from tests.studio.scene import PROMPT, scene
+from tests.support.chat_server import ChatServer
+from tests.support.images_server import ImagesServer
+from tests.support.teams import Team
+from viver import images
+from viver.jobs import control
+from viver.jobs.runner import Runner
+from viver.models import Worker
+
+
+class SameColour:
+    """Stands in for SAM: an object is all that has the clicked colour. `test_sam.py` runs the real one."""
+
+    packages = ()
+
+    def __init__(self, spec):
+        pass
+
+    def embed(self, picture):
+        return np.asarray(picture)
+
+    def masks(self, pixels, points, box):
+        x, y, _ = map(int, points[0])
+        return [((pixels == pixels[y, x]).all(axis=2), 0.9)]
+
+
+@pytest.fixture
+def team(db):
+    return Team("small-team")
+
+
+@pytest.fixture
+def ann(team):
+    """An author, with one source in the pool."""
+    member = team.join("ann", "author")
+    sources.add(
+        access.enter(member.user, "bench"), images.store_picture(scene()).digest, Entry("a.png", PROMPT)
+    )
+    return member.user
+
+
+@pytest.fixture
+def allow(team, monkeypatch):
+    """Registers a model of a kind, lets the studio use it, and gives its server."""
+    monkeypatch.setattr(segmenting, "Sam", SameColour)
+    monkeypatch.setattr(segmenting, "_slot", type(segmenting._slot)())
+    monkeypatch.setattr("viver.jobs.runner.FIRST_RETRY_SECONDS", 0)
+    with ExitStack() as stack:
+
+        def allow(kind, *script, name=None):
+            server = {"chat": ChatServer, "painter": ImagesServer}.get(kind)
+            server = server and stack.enter_context(server(*script))
+            registry.add(
+                name or kind, server.settings() if server else {"backend": "transformers", "model": "sam2"}
+            )
+            names = [model.name for model in setup.allowed(team.dataset)]
+            setup.configure(team.dataset, setup.Setup(models=[*names, name or kind]))
+            return server
+
+        yield allow
+
+
+@pytest.fixture
+def worker(transactional_db):
+    """A worker's loop in this process, where the stand-in for SAM reaches it."""
+    stop = threading.Event()
+
+    def work():
+        while not stop.wait(0.02):
+            Worker.objects.update_or_create(
+                name="w", defaults={"queues": ["cpu", "gpu"], "seen_at": timezone.now()}
+            )
+            for job in control.unheld():
+                Runner(job, stop=stop).run()
+        connection.close()
+
+    thread = threading.Thread(target=work)
+    thread.start()
+    yield
+    stop.set()
+    thread.join()
