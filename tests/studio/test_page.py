@@ -12,7 +12,6 @@ from annotation.models import Sample
 from inference import masks
 from studio.models import Draft, Source
 from tests.studio.scene import BLUE, GREY, PROMPT, RED, area, differing, file_of, latest_pair, pixels, scene
-from tests.support.chat_server import verdict
 from tests.support.pages import faults, prompt_shown
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -84,9 +83,8 @@ def methods(revision):
 @ZOOMS
 def test_changing_the_prompt_with_a_suggestion_and_a_probe(studio, allow, worker, zoom):
     ideas = [{"prompt": "A pink square and a blue square.", "explanation": "The square is red."}]
-    allow(
-        "chat", lambda call: json.dumps(ideas) if "JSON list" in call.text else verdict(True, "<i>Fine.</i>")
-    )
+    fooled = {"answer": True, "explanation": "<i>Fine.</i>"}
+    allow("chat", lambda call: json.dumps(ideas if "JSON list" in call.text else fooled))
     s = studio(zoom, bypass_csp=True)
     assert s.places["true"][1] == pytest.approx(1.22 * 1.5**zoom, rel=0.02)
     s.keys.press("r")
