@@ -16,7 +16,13 @@ if TYPE_CHECKING:
 draft_argument = click.argument("draft_id", metavar="ID", type=click.UUID)
 
 
-def numbers(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> list[list[int]]:
+Numbers = list[list[int]] | None
+
+
+def numbers(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> Numbers:
+    """None if the option was left out. The word `none` gives an empty list."""
+    if not given:
+        return None
     try:
         return [[int(number) for number in words.split(",")] for words in given if words != "none"]
     except ValueError:
@@ -114,7 +120,7 @@ def show(draft_id: UUID, folder: Path | None) -> Result:
 @click.option("--image", "frames", type=IMAGE, multiple=True, help="Both halves' images, in order.")
 @click.option("--prompt", help="Both halves' prompt.")
 @click.option(
-    "--mark", "marks", metavar="X,Y[,X2,Y2]", multiple=True, callback=numbers, help="In both halves."
+    "--mark", "marks", metavar="X,Y[,X2,Y2]", multiple=True, callback=numbers, help="In both halves, or none."
 )
 @click.option("--false-prompt")
 @click.option("--false-mark", "false_marks", metavar="X,Y[,X2,Y2]", multiple=True, callback=numbers)
@@ -140,10 +146,10 @@ def set_fields(draft_id: UUID, **given: Any) -> Result:
         name: given[name] for name in ("task", "explanation", "credit", "note") if given[name] is not None
     }
     frames = [pictures.attach(found, digest).image_id for digest in store_images(given["frames"])]
-    both = {"images": frames, "prompt": given["prompt"], "marks": given["marks"]}
+    both = {"images": frames or None, "prompt": given["prompt"], "marks": given["marks"]}
     false = {"prompt": given["false_prompt"], "marks": given["false_marks"]}
     for name, fields in (("true", both), ("false", both), ("false", false)):
-        data[name] |= {field: value for field, value in fields.items() if value}
+        data[name] |= {field: value for field, value in fields.items() if value is not None}
     if (given["mask"] or given["edited"] or given["use"]) and frame >= len(data["false"]["images"]):
         raise ViverError(f"The false half has no image {frame + 1}.")
     if given["mask"]:

@@ -5,7 +5,7 @@ from uuid import UUID
 import click
 
 from inference.cli.verify import answered
-from studio.cli.drafts import change, draft, draft_argument, numbers, shown
+from studio.cli.drafts import Numbers, change, draft, draft_argument, numbers, shown
 from viver.console import Result, action, follow, table
 from viver.errors import ViverError
 
@@ -35,9 +35,7 @@ def _run(calls: Sequence["Call"]) -> list[dict[str, Any]]:
 @frame_option
 @model_option
 @action()
-def select(
-    draft_id: UUID, inside: list[list[int]], outside: list[list[int]], frame: int, model: str | None
-) -> Result:
+def select(draft_id: UUID, inside: Numbers, outside: Numbers, frame: int, model: str | None) -> Result:
     """Select the object at some points."""
     from studio import drafts, tools
 
@@ -45,7 +43,7 @@ def select(
     frames = found.document.half(found.halves[-1]).images
     if frame > len(frames) or not inside:
         raise ViverError("Give a --point on one of the draft's images.")
-    points = [[*point, 1] for point in inside] + [[*point, 0] for point in outside]
+    points = [[*point, 1] for point in inside] + [[*point, 0] for point in outside or []]
     job = tools.select(entered, found, frames[frame - 1], points=points, model=model, background=False)
     if not (masks := answered(job, background=False).data["masks"]):
         raise ViverError("The model found no object there.")

@@ -21,7 +21,7 @@ from viver.models import Worker
 
 
 class SameColour:
-    """Stands in for SAM: an object is all that has the clicked colour. `test_sam.py` runs the real one."""
+    """Stands in for SAM: an object is all that has the clicked colour."""
 
     packages = ()
 

@@ -1,0 +1,26 @@
+"""Real weights: `pytest -m real_model tests/inference/test_sam.py`, with the `local` extra."""
+
+import pytest
+from PIL import Image
+
+from annotation import demo
+from inference import masks
+from inference.backends.sam import Sam
+from inference.segmenting import Segmenter
+from inference.spec import Spec
+
+pytestmark = pytest.mark.real_model
+
+SPEC = Spec.of({"backend": "transformers", "model": "facebook/sam2.1-hiera-tiny"})
+# The coffee in the cup, and the spoon. Their boxes are model-labelled, by looking at the photograph.
+CLICKS = [((290, 150), [204, 95, 370, 193]), ((365, 290), [326, 67, 424, 326])]
+
+
+def test_clicks_find_objects_in_a_photograph_that_is_embedded_once(monkeypatch):
+    embedded, embed = [], Sam.embed
+    monkeypatch.setattr(Sam, "embed", lambda *given: embedded.append(1) or embed(*given))
+    photo = Image.open(demo.FOLDER / "photos/coffee.webp").convert("RGB")
+    for point, box in CLICKS:
+        best = Segmenter(SPEC).segment(photo, [(*point, True)])[0]
+        assert masks.box(best.mask) == pytest.approx(box, abs=10)
+    assert len(embedded) == 1

@@ -1,0 +1,239 @@
+"""The studio's rules, through the API."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from django.db import connection
+
+from annotation import access, members
+from inference import masks
+from studio import setup, sources
+from studio.folders import Entry
+from studio.models import Draft, Source
+from tests.studio.scene import PROMPT, RED, area, latest_pair, scene
+from tests.support.chat_server import fault, verdict
+from tests.support.people import client_for
+from tests.support.pictures import stored
+from tests.support.teams import APPROVE, drain, take
+from viver import images
+from viver.jobs import control
+from viver.jobs.runner import Runner
+
+BENCH = "/api/v1/datasets/bench"
+PINK = "A pink square and a blue square."
+
+
+class Author:
+    """A person with one draft."""
+
+    def __init__(self, user, **start):
+        self.client = client_for(user)
+        reply = self.client.post(f"{BENCH}/drafts", start)
+        assert reply.status_code == 201, reply.content
+        self.draft = reply.json()
+        self.url = f"/api/v1/drafts/{self.draft['id']}"
+
+    def edit(self, false_prompt=PINK, **fields):
+        document = self.draft["document"] | {"explanation": "The square is red."} | fields
+        document["false"] = document["false"] | {"prompt": false_prompt}
+        reply = self.client.put(self.url, {"version": self.draft["version"], "document": document})
+        if reply.status_code == 200:
+            self.draft = reply.json()
+        return reply
+
+    def post(self, action, /, **body):
+        return self.client.post(f"{self.url}/{action}", body)
+
+    def send(self):
+        self.edit()
+        sent = self.post("send").json()
+        assert sent["samples"], sent
+        return sent["samples"]
+
+    def results(self):
+        work()
+        return self.client.get(self.url).json()["calls"]
+
+
+def work():
+    for job in control.unheld():
+        Runner(job).run()
+
+
+def pool(*tasks):
+    for n, task in enumerate(tasks):
+        digest = images.store_picture(scene((n, 0, 0))).digest
+        sources.add(access.enter(None, "bench"), digest, Entry(f"{n}.png", f"Source {n}.", task))
+
+
+def test_racing_authors_claim_different_sources(team, transactional_db):
+    pool(*[""] * 6)
+    people, ready = [team.join(f"p{n}", "author").user for n in range(8)], threading.Barrier(8)
+
+    def claim(user):
+        ready.wait()
+        try:
+            return Author(user).draft["document"]["true"]["prompt"]
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(8) as threads:
+        assert sorted(threads.map(claim, people)) == ["", "", *(f"Source {n}." for n in range(6))]
+
+
+def test_a_discarded_source_goes_to_someone_else(team, ann):
+    first, bob = Author(ann), team.join("bob", "author").user
+    assert client_for(bob).post(f"{BENCH}/drafts", {"source": Source.objects.get().pk}).status_code == 409
+    assert first.client.delete(first.url).status_code == 204
+    assert Author(ann).draft["document"]["true"]["images"] == []
+    assert Author(bob).draft["document"]["true"]["prompt"] == PROMPT
+
+
+def test_an_admin_ends_a_claim_and_the_draft_stays(ann, admin):
+    author, source = Author(ann), f"{BENCH}/sources/{Source.objects.get().pk}"
+    assert author.client.post(f"{source}/release").status_code == 403
+    assert client_for(admin).delete(source).status_code == 409
+    assert client_for(admin).post(f"{source}/release").status_code == 204
+    assert client_for(admin).delete(source).status_code == 204
+    assert len(author.send()) == 2
+
+
+def test_a_task_whose_quota_is_met_comes_last(team, ann):
+    pool("object", "spatial")
+    setup.configure(team.dataset, setup.Setup(quotas={"object": 1, "spatial": 1}))
+    Author(ann).send()
+    quotas = client_for(ann).get(f"{BENCH}/studio").json()["quotas"]
+    assert [(q["task"], q["made"], q["yours"]) for q in quotas] == [("object", 1, 1), ("spatial", 0, 0)]
+    assert [Author(ann).draft["document"]["task"] for _ in range(2)] == ["spatial", "object"]
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_whoever_saw_the_source_does_not_vote_on_its_pair(team, ann, when):
+    bob = team.join("bob", "author")
+    author = Author(ann)
+    if when == "after":
+        author.send()
+    assert client_for(bob.user).get(f"{BENCH}/sources").json()["count"] == 1
+    if when == "before":
+        author.send()
+    [bob] = members.join(team.dataset, [bob.user], ["evaluator"], group="A")
+    others = team.evaluators()
+    drain(team.join("rey", "reviewer"), "review", APPROVE)
+    assert take(bob, "evaluation") is None and take(others[0], "evaluation")
+
+
+def test_an_author_who_evaluates_is_shown_no_source_unasked(team, ann):
+    client = client_for(team.join("eve", "author", "evaluator").user)
+    assert client.get(f"{BENCH}/sources").json()["sources"] == []
+    assert client.get(f"{BENCH}/sources/{Source.objects.get().pk}/image").status_code == 404
+
+
+def test_a_draft_is_its_owners_alone(team, ann, admin):
+    author = Author(ann)
+    image = f"{author.url}/images/{author.draft['images'][0]['id']}"
+    assert author.client.get(image).status_code == 200
+    for client in map(client_for, (admin, team.join("bob", "author", "reviewer").user)):
+        replies = [client.get(author.url), client.get(image), client.post(f"{author.url}/send", {})]
+        assert [reply.status_code for reply in replies] == [404] * 3
+    foreign = author.edit(true={"images": [stored()]})
+    assert foreign.status_code == 400 and "not in this draft" in foreign.json()["detail"]
+
+
+def test_sending_twice_makes_one_pair(team, ann):
+    author = Author(ann)
+    assert author.send() == author.post("send").json()["samples"]
+    assert team.stages() == {"review": 2} and author.edit("Another.").status_code == 409
+
+
+def test_two_people_editing_one_sample_get_a_conflict(team, ann, admin):
+    key = Author(ann).send()[0]["id"]
+    mine, theirs = Author(ann, sample=key), Author(admin, sample=key)
+    mine.edit("A white square and a blue square."), theirs.edit("A black square and a blue square.")
+    assert theirs.post("send").json()["samples"]
+    refused = mine.post("send")
+    assert refused.status_code == 409 and "admin changed the false half" in refused.json()["detail"]
+    [newer] = mine.client.get(mine.url).json()["overtaken"]
+    assert "black" in newer["prompt"] and "white" in Draft.objects.get(sent=False).document.false.prompt
+    assert mine.post("send", accept=[f"revision-{newer['id']}"]).json()["samples"]
+    false = latest_pair()[1]
+    assert "white" in false.prompt and false.sample.revisions.count() == 3
+
+
+def test_a_reviewers_edit_is_reviewed_by_someone_else(team, ann):
+    Author(ann).send()
+    rey, ria = team.join("rey", "reviewer"), team.join("ria", "reviewer")
+    harder = Author(rey.user, sample=str(take(rey, "review").revision.sample_id))
+    harder.edit("A crimson square and a blue square.")
+    assert harder.post("send").json()["samples"]
+    assert not [a for a in drain(rey, "review", APPROVE) if "crimson" in a.revision.prompt]
+    assert [a for a in drain(ria, "review", APPROVE) if "crimson" in a.revision.prompt]
+
+
+def test_authors_use_only_allowed_models(team, ann, allow):
+    allow("chat", verdict(True), name="open"), (private := allow("chat", verdict(True), name="private"))
+    setup.configure(team.dataset, setup.Setup(models=["open"]))
+    author = Author(ann)
+    assert author.post("probe", models=["private"]).status_code == 403 and not private.calls
+    assert author.client.patch(f"{BENCH}/studio", {"models": ["private"]}).status_code == 403
+    assert [m["name"] for m in author.client.get(f"{BENCH}/studio").json()["models"]] == ["open"]
+    statuses = [author.post("probe").status_code for _ in range(setup.MAX_IN_FLIGHT + 1)]
+    assert statuses == [202] * setup.MAX_IN_FLIGHT + [409]
+
+
+def test_a_probe_tells_fooled_from_failed(ann, allow, transactional_db):
+    allow("chat", verdict(True), name="yes"), allow("chat", "Hm.", name="mute")
+    allow("chat", fault(401, "Wrong key."), name="locked")
+    author = Author(ann)
+    author.edit()
+    assert author.post("probe", models=["yes", "mute", "locked"]).status_code == 202
+    calls = {call["model"]: call for call in author.results()}
+    fooled = {name: {half: v["fooled"] for half, v in c["result"].items()} for name, c in calls.items()}
+    assert fooled == {
+        "yes": {"true": False, "false": True},
+        "mute": {"true": None, "false": None},
+        "locked": {},
+    }
+    assert "Wrong key" in calls["locked"]["error"]
+
+
+@pytest.mark.parametrize(
+    ("action", "body", "cause"),
+    [
+        ("paint", {"action": "remove"}, "Select the object"),
+        ("paint", {"action": "edit", "prompt": "Make it pink."}, "No model in this studio can edit"),
+        ("paint", {"action": "edit", "prompt": "Pink.", "frame": 3}, "no image 4"),
+        ("suggest", {}, "No model in this studio can answer"),
+    ],
+)
+def test_a_tool_that_cannot_run_says_why(ann, action, body, cause):
+    reply = Author(ann).post(action, **body)
+    assert reply.status_code == 400 and cause in reply.json()["detail"]
+
+
+def test_a_selection_must_fit_its_image(ann):
+    author = Author(ann)
+    selection = {"image": author.draft["images"][0]["id"], "mask": masks.encode(area(RED).T)}
+    assert "400×300" in author.edit(selection=selection).json()["detail"]
+
+
+def test_generated_sources_carry_their_model_into_the_pair(team, allow, transactional_db):
+    allow("painter")
+    gil = team.join("gil", "author").user
+    body = {"prompts": ["All is green.", " ", "All is blue."], "task": "attribute"}
+    assert client_for(gil).post(f"{BENCH}/sources/generate", body).status_code == 202
+    work()
+    colours = {s.prompt: images.picture(s.image_id).getpixel((0, 0)) for s in Source.objects.all()}
+    assert colours == {"All is green.": (0, 128, 0), "All is blue.": (0, 0, 255)}
+    author = Author(gil)
+    author.edit("All is red.")
+    assert author.post("send").json()["samples"]
+    for half in latest_pair():
+        assert half.task == "attribute" and [step["model"] for step in half.provenance] == ["painter"]
+
+
+def test_sources_are_added_all_or_none_and_once(ann):
+    client, good = client_for(ann), {"image": stored(), "prompt": "A cup."}
+    bad = client.post(f"{BENCH}/sources", {"sources": [good, good | {"task": "juggling"}]})
+    assert bad.status_code == 400 and Source.objects.count() == 1
+    assert client.post(f"{BENCH}/sources", {"sources": [good, good]}).json() == {"added": 1, "unchanged": 1}
