@@ -64,6 +64,7 @@ def new_home() -> Iterator[Path]:
         command = [VIVER, "serve", "--port", "0", "--json"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
             try:
+                assert server.stdout
                 server.stdout.readline()
                 subprocess.run([VIVER, "dataset", "create", "bench"], check=True, capture_output=True)
                 yield Path(scratch)

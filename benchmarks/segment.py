@@ -52,9 +52,7 @@ def main() -> None:
                 times.append(time.monotonic() - started)
     first, *later = times
     print(f"First click, which loads the weights and embeds the image: {first:.1f} s.")
-    print(
-        f"{len(later)} more: median {statistics.median(later) * 1000:.0f} ms, slowest {max(later) * 1000:.0f} ms."
-    )
+    print(f"{len(later)} more: median {statistics.median(later):.3f} s, slowest {max(later):.3f} s.")
     sys.exit(0 if max(later) < TARGET else 1)
 
 

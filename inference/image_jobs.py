@@ -7,10 +7,12 @@ import secrets
 from collections.abc import Sequence
 from typing import Any
 
-from inference import masks, painting, segmenting
+from inference import masks, painting
+from inference.clicks import Click
 from inference.interactive import stored_image
 from inference.jobs import Paint, Segment
 from inference.models import Model
+from inference.spec import Spec
 from viver import jobs, text
 from viver.errors import ViverError
 from viver.models import Job, User
@@ -21,29 +23,10 @@ MAX_SEED = 2**32 - 1
 OPTIONAL = (("generate", "size"), ("edit", "mask"))
 
 
-def start_segment(
-    model: Model,
-    *,
-    image: str,
-    points: Sequence[Sequence[float]] = (),
-    box: Sequence[float] | None = None,
-    grow: int = 0,
-    by: User | None = None,
-    background: bool = True,
-) -> Job:
-    """The result is {"masks": [{"mask", "score", "box"}]}, the best first.
-
-    Each is widened by `grow` pixels. With no points and no box there are none: the job
-    only readies the image, so that clicks are quick.
-    """
-    spec, stored = model.spec, stored_image(image)
-    spec.require("segment")
-    segmenting.check(points, box, (stored["width"], stored["height"]))
-    params = {"model": model.name, "spec": spec.model_dump(), "image": stored, "points": points, "box": box}
-    title = f"Segment with {model}"
-    return jobs.create(
-        Segment, params | {"grow": grow}, title=title, by=by, queue=spec.queue, background=background
-    )
+def start_segment(click: Click, *, by: User | None = None, background: bool = True) -> Job:
+    """The result is that of `clicks.answer`."""
+    title, queue = f"Segment with {click['model']}", Spec.of(click["spec"]).queue
+    return jobs.create(Segment, click, title=title, by=by, queue=queue, background=background)
 
 
 def start_paint(

@@ -2,7 +2,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-from inference import backends, changes, masks, painting, segmenting, verifier
+from inference import backends, changes, clicks, masks, painting, verifier
 from inference.chat import Reply, Request
 from inference.spec import Spec
 from viver import images, likeness, pixels
@@ -41,7 +41,7 @@ class Verify(JobKind):
 
 
 class Segment(JobKind):
-    """One click on one image. `image_jobs.start_segment` writes its parameters."""
+    """One click on one image. `clicks.of` writes its parameters."""
 
     name = "segment"
     interactive = True
@@ -50,14 +50,7 @@ class Segment(JobKind):
         return [Item("masks", {})]
 
     def work(self, item: Item) -> dict[str, Any]:
-        params = self.job.params
-        digest = params["image"]["id"]
-        segmenter = segmenting.Segmenter(Spec.of(params["spec"]))
-        found = segmenter.segment_lazily(
-            digest, lambda: images.picture(digest), params["points"], params["box"]
-        )
-        grown = ((masks.grow(mask, params["grow"]), score) for mask, score in found)
-        return {"masks": [{"mask": masks.encode(m), "score": s, "box": masks.box(m)} for m, s in grown]}
+        return clicks.answer(self.job.params)
 
     def commit(self, finished: Sequence[tuple[Item, dict[str, Any]]]) -> None:
         [(_, result)] = finished

@@ -87,6 +87,11 @@ def grow(mask: Mask, pixels: int) -> Mask:
     return grown
 
 
+def enlarge(mask: Mask, step: int, size: tuple[int, int]) -> Mask:
+    """The mask of a picture of `size`, from that of its `reduce(step)`. Stored by columns, for `encode`."""
+    return mask.T.repeat(step, axis=1)[:, : size[1]].repeat(step, axis=0)[: size[0]].T
+
+
 def paste(original: Image.Image, painted: Image.Image, mask: Mask) -> Image.Image:
     """`painted` inside the mask and exactly `original` outside it."""
     require_fit(mask, original.size)

@@ -19,6 +19,7 @@ from viver import pixels
 from viver.errors import ViverError
 
 MAX_POINTS = 64
+SIDE = 1024  # SAM sees no finer, so a job works on a larger image at a whole fraction of its size
 KEPT_EMBEDDINGS = 16  # of 16 MiB each
 
 Points = Sequence[Sequence[float]]  # x, y, and whether the point is inside the object
@@ -43,10 +44,10 @@ class _Loaded:
         self._lock = threading.Lock()
 
     def embedding(self, digest: str, load: Callable[[], Image.Image]) -> Any:
-        if (kept := self._recall(digest)) is not None:
+        if (kept := self.recall(digest)) is not None:
             return kept
         with _embedding:
-            if (kept := self._recall(digest)) is None:  # unless the thread before this one made it
+            if (kept := self.recall(digest)) is None:  # unless the thread before this one made it
                 kept = self.sam.embed(load())
                 with self._lock:
                     self._kept[digest] = kept
@@ -54,7 +55,7 @@ class _Loaded:
                         self._kept.popitem(last=False)
             return kept
 
-    def _recall(self, digest: str) -> Any:
+    def recall(self, digest: str) -> Any:
         with self._lock:
             if digest in self._kept:
                 self._kept.move_to_end(digest)
@@ -74,6 +75,10 @@ class Segmenter:
         """Up to three masks, the best first. With no points and no box, it only embeds the picture."""
         check(points, box, picture.size)
         return self.segment_lazily(pixels.digest(picture), lambda: picture, points, box)
+
+    def has(self, digest: str) -> bool:
+        """Whether that picture is embedded, so that a click on it is quick."""
+        return bool(loaded := _slot.peek(self.spec)) and loaded.recall(digest) is not None
 
     def segment_lazily(
         self, digest: str, load: Callable[[], Image.Image], points: Points, box: Sequence[float] | None

@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image, ImageDraw
 
-from inference import abilities, image_jobs, masks, painting, verifications
+from inference import abilities, clicks, image_jobs, masks, painting, verifications
 from inference.models import Model
 from viver import images
 from viver.models import Job, User
@@ -20,8 +20,8 @@ def start(model: Model, *, by: User | None = None, background: bool = True) -> J
     if can == "chat":
         return verifications.start(model, prompt=PROMPT, images=[digest], by=by, background=background)
     if can == "segment":
-        click = [(SIDE / 2, SIDE / 2, True)]
-        return image_jobs.start_segment(model, image=digest, points=click, by=by, background=background)
+        click = clicks.of(model, digest, [(SIDE / 2, SIDE / 2, True)])
+        return image_jobs.start_segment(click, by=by, background=background)
     action: painting.Action = can
     image = None if can == "generate" else digest
     mask = masks.encode(np.asarray(picture)[..., 1] == 0) if can == "inpaint" else None

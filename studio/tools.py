@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from annotation import tasks
 from annotation.access import Access
-from inference import image_jobs, painting, verifier
+from inference import clicks, image_jobs, painting, verifier
 from inference.models import Model
 from studio import composing, drafts, pictures, setup, suggesting
 from studio.jobs import Ask, Candidates, Generate
@@ -25,8 +25,7 @@ MAX_PROMPTS = 1_000
 FRINGE = 200  # a mask is widened by this fraction of the image, or its object's edge would stay behind
 
 
-@transaction.atomic
-def select(
+def click(
     access: Access,
     draft: Draft,
     image: str,
@@ -34,15 +33,16 @@ def select(
     points: Sequence[Sequence[float]] = (),
     box: Sequence[float] | None = None,
     model: str | None = None,
-    background: bool = True,
-) -> Job:
-    """Find the object at some points or in a box. With neither, ready the image for quick clicks."""
+) -> clicks.Click:
+    """Asks for the object at some points or in a box. With neither, it readies the image for quick clicks."""
     found, chosen = pictures.find(draft, image).image, setup.choose(access, model, "segment")
+    return clicks.of(chosen, image, points, box, grow=max(2, max(found.width, found.height) // FRINGE))
+
+
+@transaction.atomic
+def select(access: Access, click: clicks.Click, *, background: bool = True) -> Job:
     setup.require_room(access)
-    grow = max(2, max(found.width, found.height) // FRINGE)
-    return image_jobs.start_segment(
-        chosen, image=image, points=points, box=box, grow=grow, by=access.user, background=background
-    )
+    return image_jobs.start_segment(click, by=access.user, background=background)
 
 
 @transaction.atomic

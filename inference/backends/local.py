@@ -43,9 +43,17 @@ class Slot:
         self.lock = threading.Lock()
         self._loaded: dict[str, Any] = {}
 
+    @staticmethod
+    def _key(spec: Spec) -> str:
+        return json.dumps([spec.backend, spec.model, spec.options], sort_keys=True)
+
+    def peek(self, spec: Spec) -> Any:
+        """The engine of this spec, or None if it is not loaded."""
+        return self._loaded.get(self._key(spec))
+
     def engine(self, spec: Spec, load: Callable[[], Any], *, packages: Iterable[str], extra: str) -> Any:
         """The engine of this spec, in place of any other. `load` needs `packages`, from `extra`."""
-        key = json.dumps([spec.backend, spec.model, spec.options], sort_keys=True)
+        key = self._key(spec)
         if key not in self._loaded:
             if missing := [name for name in packages if find_spec(name) is None]:
                 raise JobFailure(

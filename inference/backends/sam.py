@@ -1,6 +1,7 @@
 """SAM 2.1 through transformers."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 from PIL import Image
@@ -34,6 +35,8 @@ class Sam:
         config, dtype = Sam2Config.from_dict(saved | {"model_type": "sam2"}), options.get("dtype", "float32")
         model = Sam2Model.from_pretrained(spec.model, config=config, revision=revision, dtype=dtype)
         self.model = model.to(device).eval()
+        # Each click comes on a new thread, where torch would spend a third longer on setting up.
+        self._decoder = ThreadPoolExecutor(1, "sam")
 
     def embed(self, picture: Image.Image) -> Embedding:
         import torch
@@ -44,6 +47,11 @@ class Sam:
         return Embedding(features, picture.size)
 
     def masks(
+        self, embedding: Embedding, points: Sequence[Sequence[float]], box: Sequence[float] | None
+    ) -> list[tuple[Mask, float]]:
+        return self._decoder.submit(self._decode, embedding, points, box).result()
+
+    def _decode(
         self, embedding: Embedding, points: Sequence[Sequence[float]], box: Sequence[float] | None
     ) -> list[tuple[Mask, float]]:
         import torch

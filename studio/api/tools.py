@@ -7,6 +7,7 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from inference import clicks
 from inference.interactive import wait
 from studio import drafts, presenting, tools
 from studio.document import Digest
@@ -49,8 +50,10 @@ class Probe(Body):
 def select(request: Request, draft_id: UUID) -> Response:
     """The `masks` of the object at some points or in a box, the best first. 202 names a job that is slow."""
     (entered, draft), body = drafts.find(caller(request), draft_id), parse(Select, request.data)
-    job = tools.select(entered, draft, body.image, points=body.points, box=body.box, model=body.model)
-    job = wait(job, SELECT_SECONDS)
+    click = tools.click(entered, draft, body.image, points=body.points, box=body.box, model=body.model)
+    if answer := clicks.answer_quickly(click):
+        return Response(answer)
+    job = wait(tools.select(entered, click), SELECT_SECONDS)
     if job.is_active and not control.is_unattended(job):
         return Response({"job": job.pk}, status=202)
     Job.objects.filter(pk=job.pk).delete()  # or clicks would bury every other job in the list

@@ -44,7 +44,8 @@ def select(draft_id: UUID, inside: Numbers, outside: Numbers, frame: int, model:
     if frame > len(frames) or not inside:
         raise ViverError("Give a --point on one of the draft's images.")
     points = [[*point, 1] for point in inside] + [[*point, 0] for point in outside or []]
-    job = tools.select(entered, found, frames[frame - 1], points=points, model=model, background=False)
+    asked = tools.click(entered, found, frames[frame - 1], points=points, model=model)
+    job = tools.select(entered, asked, background=False)
     if not (masks := answered(job, background=False).data["masks"]):
         raise ViverError("The model found no object there.")
     change(found, found.data | {"selection": {"image": frames[frame - 1], "mask": masks[0]["mask"]}})

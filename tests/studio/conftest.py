@@ -7,7 +7,7 @@ from django.db import connection
 from django.utils import timezone
 
 from annotation import access
-from inference import registry, segmenting
+from inference import clicks, registry, segmenting
 from studio import setup, sources
 from studio.folders import Entry
 from tests.studio.scene import PROMPT, scene
@@ -57,6 +57,7 @@ def allow(team, monkeypatch):
     monkeypatch.setattr(segmenting, "Sam", SameColour)
     monkeypatch.setattr(segmenting, "_slot", type(segmenting._slot)())
     monkeypatch.setattr("viver.jobs.runner.FIRST_RETRY_SECONDS", 0)
+    monkeypatch.setattr(clicks, "QUICK_SECONDS", 0.01)  # the `worker` below hears no message
     with ExitStack() as stack:
 
         def allow(kind, *script, name=None):

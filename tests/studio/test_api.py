@@ -4,11 +4,13 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from celery.contrib.testing.worker import start_worker
 from django.db import connection
+from PIL import Image
 
 from annotation import access, members
-from inference import masks
-from studio import setup, sources
+from inference import clicks, masks
+from studio import setup, sources, tools
 from studio.folders import Entry
 from studio.models import Draft, Source
 from tests.studio.scene import PROMPT, RED, area, latest_pair, scene
@@ -17,6 +19,7 @@ from tests.support.people import client_for
 from tests.support.pictures import stored
 from tests.support.teams import APPROVE, drain, take
 from viver import images
+from viver.celery import app
 from viver.jobs import control
 from viver.jobs.runner import Runner
 
@@ -237,3 +240,27 @@ def test_sources_are_added_all_or_none_and_once(ann):
     bad = client.post(f"{BENCH}/sources", {"sources": [good, good | {"task": "juggling"}]})
     assert bad.status_code == 400 and Source.objects.count() == 1
     assert client.post(f"{BENCH}/sources", {"sources": [good, good]}).json() == {"added": 1, "unchanged": 1}
+
+
+def test_a_click_on_a_large_image_is_answered_in_its_own_pixels(ann, allow, worker):
+    allow("segmenter")
+    author, large = (
+        Author(ann),
+        scene().resize((3200, 2400), Image.Resampling.NEAREST).crop((0, 0, 3199, 2399)),
+    )
+    digest = author.post("images", image=images.store_picture(large).digest).json()["id"]
+    [found] = author.post("select", image=digest, points=[[1400, 1000, 1]]).json()["masks"]
+    assert found["mask"]["size"] == [2399, 3199] and masks.box(masks.decode(found["mask"])) == found["box"]
+    assert found["box"] == pytest.approx([1280 - 15, 920 - 15, 1520 + 15, 1160 + 15], abs=2)
+
+
+def test_later_clicks_go_through_the_broker_with_no_job(ann, allow, worker, monkeypatch):
+    allow("segmenter")
+    monkeypatch.setattr(clicks, "QUICK_SECONDS", 30)
+    author = Author(ann)
+    click = {"image": author.draft["images"][0]["id"], "points": [[170, 120, 1]]}
+    with start_worker(app, queues=["gpu"], perform_ping_check=False):
+        first = author.post("select", **click).json()
+        monkeypatch.delattr(tools, "select")
+        assert author.post("select", **click).json() == first
+    assert first["masks"][0]["box"] == [158, 113, 192, 147]

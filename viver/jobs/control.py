@@ -11,7 +11,7 @@ from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Now
 from kombu.exceptions import OperationalError
 
-from viver.celery import app
+from viver.celery import app, producer
 from viver.errors import Conflict, NotFound
 from viver.jobs.kinds import Item, JobKind
 from viver.models import Job, JobItem, User, Worker
@@ -99,8 +99,8 @@ def _hand_over(job: Job, *, background: bool) -> None:
 
 def wake(job: Job) -> None:
     try:
-        with app.connection_for_write(connect_timeout=2, transport_options={"max_retries": 0}) as broker:
-            app.send_task("viver.run_job", [job.pk], queue=job.queue, connection=broker, retry=False)
+        with producer() as sender:
+            app.send_task("viver.run_job", [job.pk], queue=job.queue, producer=sender, retry=False)
     except OperationalError as error:
         log.warning("The broker is away, so job %s waits for a worker's sweep: %s", job.pk, error)
 
@@ -113,10 +113,13 @@ def unheld() -> QuerySet[Job]:
     return Job.objects.filter(Q(held_until=None) | Q(held_until__lt=Now()), state__in=Job.ACTIVE)
 
 
+def has_worker(queue: str) -> bool:
+    return Worker.objects.filter(queues__contains=[queue], seen_at__gt=Now() - LEASE).exists()
+
+
 def is_unattended(job: Job) -> bool:
     """Whether the job waits for a worker and none is alive on its queue."""
-    workers = Worker.objects.filter(queues__contains=[job.queue], seen_at__gt=Now() - LEASE)
-    return unheld().filter(pk=job.pk).exists() and not workers.exists()
+    return unheld().filter(pk=job.pk).exists() and not has_worker(job.queue)
 
 
 def describe(job: Job) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from celery.exceptions import SecurityWarning
 from django.db import Error, connection
 from django.db.models.functions import Now
 
+from viver import discover
 from viver.celery import app
 from viver.jobs import control, kinds
 from viver.jobs.runner import Runner
@@ -80,6 +81,7 @@ def _sweep(name: str, queues: Sequence[str]) -> None:
 
 def serve(queues: Sequence[str]) -> None:
     """Work until SIGTERM or Ctrl-C. Threads, not forks, because CUDA does not survive a fork."""
+    discover("jobs")  # Celery must know every task before it starts
     name = f"{os.getpid()}@{socket.gethostname()}"
     signals.worker_shutting_down.connect(lambda **_: _stopping.set(), weak=False)
     threading.Thread(target=_sweep, args=[name, queues], daemon=True).start()
