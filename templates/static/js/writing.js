@@ -22,6 +22,7 @@ export function saveWith(form, save, then) {
     }
     saving = false;
   });
+  form.hidden = false; // only now, or what was typed on a slow network would be overwritten
 }
 
 export function chooseTask(form, task) {
