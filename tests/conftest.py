@@ -15,6 +15,21 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+LONGEST = (
+    "test_race.py",
+    "test_workflow.py",
+    "test_demo.py",
+    "test_page.py",
+    "test_rules.py",
+    "test_serve.py",
+)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Long files go first, so that no core waits for one at the end."""
+    items.sort(key=lambda item: item.path.name not in LONGEST)
+
 
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings():
