@@ -12,7 +12,7 @@ demo: .venv/.base
 	VIVER_HOME=$${VIVER_HOME:-.demo} $(BIN)/viver demo --open $(ARGS)
 
 test: browser
-	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(BIN)/pytest --quiet --tb=short --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -3,8 +3,9 @@ import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
+from tests.support.gate import Gate
 from tests.support.homes import RealHome
 from viver import accounts
 from viver.home import Home
@@ -14,6 +15,8 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+PATIENCE = 30_000  # milliseconds; other tests may be loading every core
+expect.set_options(timeout=PATIENCE)
 
 LONGEST = (
     "test_race.py",
@@ -53,6 +56,19 @@ def home(tmp_path):
     home.close()
 
 
+@pytest.fixture(autouse=True)
+def _gated_live_server(request):
+    if "live_server" not in request.fixturenames:
+        yield
+        return
+    request.getfixturevalue("transactional_db")  # so that it is emptied after the gate closes
+    server = request.getfixturevalue("live_server").thread.httpd
+    app = server.get_app()
+    server.set_app(gate := Gate(app.app if isinstance(app, Gate) else app))
+    yield
+    gate.close()
+
+
 @pytest.fixture(scope="session")
 def browser():
     # Playwright keeps an event loop on this thread, which Django would take for async code.
@@ -71,7 +87,7 @@ def new_page(browser):
         context = browser.new_context(
             base_url=str(site), **{"viewport": {"width": 1366, "height": 800}} | options
         )
-        context.set_default_timeout(20_000)
+        context.set_default_timeout(PATIENCE)
         contexts.append(context)
         if user:
             context.add_cookies([session_cookie(user, str(site))])

@@ -139,7 +139,8 @@ def test_a_team_takes_pairs_through_every_stage_to_the_leaderboard(home, admin_p
         admin_page.get_by_label("Name").fill("keen-eye")
         admin_page.get_by_label("Model id").fill(server.settings()["model"])
         admin_page.get_by_label("Base URL").fill(server.settings()["base_url"])
-        admin_page.get_by_role("button", name="Register").click()
+        with admin_page.expect_navigation():
+            admin_page.get_by_role("button", name="Register").click()
         admin_page.goto("/releases")
         admin_page.get_by_label("Name").fill("kitchen-1")
         admin_page.get_by_role("button", name="Freeze").click()

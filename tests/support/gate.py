@@ -1,0 +1,26 @@
+import threading
+
+
+class Gate:
+    """Wraps a live server's app. A closing page still sends requests, which must not outlive a test."""
+
+    def __init__(self, app):
+        self.app, self.inside, self.closed, self.changed = app, 0, False, threading.Condition()
+
+    def __call__(self, environ, start_response):
+        with self.changed:
+            if self.closed:
+                start_response("503 Service Unavailable", [])
+                return []
+            self.inside += 1
+        try:
+            return self.app(environ, start_response)
+        finally:
+            with self.changed:
+                self.inside -= 1
+                self.changed.notify_all()
+
+    def close(self):
+        with self.changed:
+            self.closed = True
+            assert self.changed.wait_for(lambda: not self.inside, timeout=60)
