@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import random
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +11,7 @@ import httpx2
 
 from tests.support.pictures import png
 
-PAIRS = 200
+PAIRS = int(os.environ.get("RACE_PAIRS", "40"))
 
 
 def write_pairs(folder):

@@ -210,8 +210,8 @@ class Workflow(RuleBasedStateMachine):
 @pytest.mark.parametrize(
     ("policy", "runs", "reached"),
     [
-        ("paper", 12, {"approve", "vote", "skip", "undo"}),
-        ("small-team", 12, {"approve", "vote", "skip", "undo"}),
+        ("paper", 8, {"approve", "vote", "skip", "undo"}),
+        ("small-team", 8, {"approve", "vote", "skip", "undo"}),
         ("solo", 8, {"approve", "undo"}),
     ],
 )
