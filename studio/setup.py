@@ -64,12 +64,18 @@ def allowed(dataset: Dataset) -> list[Model]:
 def usable(access: Access) -> list[Model]:
     """The allowed models. An admin has the others too, after those."""
     models = allowed(access.dataset)
-    return models + [model for model in Model.objects.all() if access.is_admin and model not in models]
+    if access.is_admin:
+        models += [model for model in Model.objects.all() if model not in models]
+    return models
+
+
+def able_to(access: Access, ability: Ability) -> list[Model]:
+    return [model for model in usable(access) if ability in model.spec.abilities]
 
 
 def choose(access: Access, name: str | None, ability: Ability) -> Model:
     """The usable model with this name, or with none the first, that has the ability."""
-    able = [model for model in usable(access) if ability in model.spec.abilities]
+    able = able_to(access, ability)
     if found := [model for model in able if name is None or model.name.lower() == name.lower()]:
         return found[0]
     can = WORDS[ability]

@@ -66,8 +66,7 @@ def paint(
     if action == "replace" and not prompt.strip():
         raise ViverError("Say what should take its place.")
     ability: painting.Action = "edit" if action == "edit" else "inpaint"
-    can_inpaint = any("inpaint" in each.spec.abilities for each in setup.usable(access))
-    plain = action == "remove" and (model == OPENCV or not (model or can_inpaint))
+    plain = action == "remove" and (model == OPENCV if model else not setup.able_to(access, "inpaint"))
     chosen = None if plain else setup.choose(access, model, ability)
     pictures.require_room(draft, count)
     job = image_jobs.start_paint(

@@ -1,9 +1,9 @@
 from django.urls import path
 
+from annotation.urls import DATASET
 from studio import views
 from studio.api import drafts, sources, tools
 
-DATASET = "api/v1/datasets/<str:slug>"
 DRAFT = "api/v1/drafts/<uuid:draft_id>"
 
 urlpatterns = [

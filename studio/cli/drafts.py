@@ -107,10 +107,10 @@ def show(draft_id: UUID, folder: Path | None) -> Result:
     from viver import images
 
     found = drafts.find(None, draft_id)[1]
-    for number, image in enumerate(found.images.all() if folder else [], 1):
-        assert folder
+    if folder:
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / f"{number}.png").write_bytes(images.read(image.image_id))
+        for number, image in enumerate(found.images.all(), 1):
+            (folder / f"{number}.png").write_bytes(images.read(image.image_id))
     return shown(found)
 
 
