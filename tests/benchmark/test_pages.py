@@ -1,4 +1,5 @@
 import re
+import time
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -14,7 +15,7 @@ from tests.benchmark.support import evaluate, file_of, finish, imported, knowing
 from tests.support.chat_server import verdict
 from tests.support.people import client_for
 from tests.support.teams import Team
-from viver import accounts
+from viver import accounts, jobs
 
 pytestmark = pytest.mark.django_db
 
@@ -175,17 +176,17 @@ def test_from_a_dataset_to_the_leaderboard_in_a_browser(
     page.get_by_role("button", name="Evaluate").click()
     page.get_by_text("0 of 6 done").wait_for()
     run = finish(runs.listed().get())
-    with page.expect_navigation():  # the keys work once the page has loaded
-        page.get_by_role("link", name="Not audited yet").click()
-    with page.expect_navigation():
-        page.keyboard.press("d")
+    page.get_by_role("button", name="Rescore").wait_for()
+    page.get_by_role("link", name="Not audited yet").click()
+    page.wait_for_url("**/audit")  # the keys work once this page has loaded
+    page.keyboard.press("d")
     page.get_by_text("0.000", exact=True).wait_for()
 
     upload(run.release, "sloppy", wrong=lambda entry: entry.key == "p1f")
-    with page.expect_navigation():
-        page.get_by_role("link", name="See the leaderboard").click()
-    with page.expect_navigation():
-        page.get_by_label("Metric").select_option("false-recall")
+    page.get_by_role("link", name="See the leaderboard").click()
+    page.wait_for_url("**/leaderboard*")
+    page.get_by_label("Metric").select_option("false-recall")
+    page.wait_for_url(re.compile("metric=false-recall"))
     page.get_by_role("row", name="sloppy").get_by_role("link", name="0.667").last.click()
     page.get_by_text("Wrong: said true").wait_for()
     assert page.locator("article").count() == 3
@@ -194,3 +195,22 @@ def test_from_a_dataset_to_the_leaderboard_in_a_browser(
     visitor.goto("/leaderboard")
     assert visitor.locator("#measured tbody th").all_inner_texts()[0].split() == ["1=", "good"]
     assert visitor.locator("#measured tbody a").count() == 0
+
+
+def test_a_job_that_ends_does_not_call_off_a_click(
+    transactional_db, team, admin, serve, live_server, new_page, monkeypatch
+):
+    registry.add("good", serve(knowing).settings())
+    run = runs.evaluate(releases.freeze("v1", team.dataset), "good")
+    page = new_page(live_server, admin)
+    page.goto(run.get_absolute_url())
+    listed = runs.listed
+
+    def end_the_job_and_wait_for_a_poll():
+        jobs.cancel(run.job)
+        time.sleep(2)
+        return listed()
+
+    monkeypatch.setattr(runs, "listed", end_the_job_and_wait_for_a_poll)
+    page.get_by_role("link", name="v1", exact=True).click()
+    page.get_by_role("heading", name="Contents").wait_for()

@@ -1,4 +1,10 @@
+import os
+import random
 import threading
+import time
+
+# With JITTER=0.3, each request first waits up to 0.3 s, which brings out a test that races a page.
+JITTER = float(os.environ.get("JITTER", 0))
 
 
 class Gate:
@@ -14,6 +20,7 @@ class Gate:
                 return []
             self.inside += 1
         try:
+            time.sleep(random.uniform(0, JITTER))
             return self.app(environ, start_response)
         finally:
             with self.changed:

@@ -23,3 +23,11 @@ document.addEventListener("submit", (event) => {
 document.addEventListener("change", ({ target }) => {
   if (target.matches("[data-submit-on-change] :is(select, [type=checkbox], [type=radio])")) target.form.requestSubmit();
 });
+
+// A job that ends reloads its page, which would call off a link that was just clicked. The wait is
+// limited because the link may be a download, and the next poll then asks again.
+let leftAt = -Infinity;
+addEventListener("beforeunload", () => (leftAt = performance.now()));
+document.addEventListener("htmx:beforeOnLoad", (event) => {
+  if (event.detail.xhr.getResponseHeader("HX-Refresh") && performance.now() - leftAt < 10_000) event.preventDefault();
+});
