@@ -4,12 +4,16 @@ from typing import Any
 from django.db.models import Exists, OuterRef
 
 from benchmark import judging, replies, results
+from benchmark.files.jobs import Import
 from benchmark.models import Reply, Run
+from benchmark.shortcuts.reports import Report
 from inference import backends, chat, verifier
 from inference.spec import Spec
 from viver import images, jobs
 from viver.jobs import Item, JobFailure, JobKind
 from viver.models import Job, JobItem
+
+__all__ = ["Evaluate", "Import", "Report"]
 
 CASE = "case "  # begins the key of an item for the judge
 

@@ -13,7 +13,7 @@ from benchmark.metrics import Measurement
 from benchmark.statistics import Tally
 from inference import chat
 from inference.spec import Spec
-from viver.models import Job, User
+from viver.models import Image, Job, User
 
 
 class Release(models.Model):
@@ -240,3 +240,11 @@ class JudgeAudit(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint("judgement", "user", name="audit_once", nulls_distinct=False)]
+
+
+class Measures(models.Model):
+    """What the shortcut report has measured on an image. See `shortcuts.cases`."""
+
+    image = models.OneToOneField(Image, models.CASCADE, primary_key=True, related_name="+")
+    numbers = ArrayField(models.FloatField())
+    thumbnail = models.BinaryField()

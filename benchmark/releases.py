@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When
+from django.db.models.functions import MD5
 
 from annotation import datasets, exposure, intake, stages, tasks
 from annotation.content import BadRows, Problem, Record
@@ -13,6 +14,8 @@ from annotation.models import Dataset, Role, Stage
 from benchmark import contents, metrics
 from benchmark.metrics import Mark
 from benchmark.models import Entry, Release, Run
+from benchmark.shortcuts import reports
+from benchmark.shortcuts.subjects import Subject
 from benchmark.statistics import Tally
 from viver import text
 from viver.errors import Conflict, NotFound, ViverError, did_you_mean
@@ -34,7 +37,9 @@ def freeze(
         twin = accepted.filter(pair=OuterRef("pair")).exclude(pk=OuterRef("pk"))
         accepted = accepted.filter(Q(pair__key=None) | Exists(twin))
     stages.seal(accepted)
-    ordered = accepted.select_related("revision", "pair").order_by("revision__task", "pair__key", "key")
+    # Authors write the true half first, and that must not show in the order.
+    order = ("revision__task", "pair__key", Case(When(pair__key=None, then="key"), default=MD5("key")))
+    ordered = accepted.select_related("revision", "pair").order_by(*order)
     for chunk in intake.chunks(ordered.iterator(intake.CHUNK)):
         draft.write(
             draft.entry(
@@ -134,7 +139,9 @@ class _Draft:
                 f'The release "{self.name}" holds other samples, and a release never changes. '
                 "Choose a new name."
             )
-        return self.taken or Release.objects.create(
+        if self.taken:
+            return self.taken
+        release = Release.objects.create(
             id=self.id,
             name=self.name,
             sha256=sha256,
@@ -142,6 +149,8 @@ class _Draft:
             balance=self.contents.balance(),
             **facts,
         )
+        reports.start(Subject("release", self.name), by=release.created_by)
+        return release
 
 
 def find(name: str) -> Release:
@@ -209,6 +218,12 @@ def reveal(release: Release, user: User | None, *, only: Iterable[Entry] | None 
     exposure.show(user, entries.values_list("source__sample__pair", flat=True))
 
 
+def warnings(release: Release) -> list[str]:
+    """Of its balance, and of its latest shortcut report."""
+    job = reports.latest(Subject("release", release.name))
+    return contents.warnings(release.balance) + (job.result["warnings"] if job and job.result else [])
+
+
 def describe(release: Release) -> dict[str, Any]:
     return {
         "name": release.name,
@@ -216,7 +231,7 @@ def describe(release: Release) -> dict[str, Any]:
         "samples": release.size,
         "sha256": release.sha256,
         "tasks": release.balance,
-        "warnings": contents.warnings(release.balance),
+        "warnings": warnings(release),
         "public": release.public,
         "simulated_votes": release.simulated,
         "created_at": release.created_at.isoformat(),

@@ -31,7 +31,13 @@ def store_picture(picture: Picture.Image) -> Image:
 def write(digest: str, picture: Picture.Image) -> None:
     """The slow half of storing. It makes no query, so any thread may call it; then `register` it."""
     if not default_storage.exists(_name(digest)):
-        default_storage.save(_name(digest), ContentFile(pixels.encode(picture)))
+        write_encoded(digest, pixels.encode(picture))
+
+
+def write_encoded(digest: str, png: bytes) -> None:
+    """Like `write`, for what `pixels.encode` gave in another process."""
+    if not default_storage.exists(_name(digest)):
+        default_storage.save(_name(digest), ContentFile(png))
 
 
 def register(written: Iterable[Image]) -> None:

@@ -53,8 +53,8 @@ def decode_turned(data: bytes) -> tuple[Image.Image, int]:
         orientation = image.getexif().get(ExifTags.Base.Orientation)
         image.load()
         picture = _to_srgb(image)
-        if orientation in _TURNS and image.format != "TIFF":  # Pillow turns a TIFF as it loads it
-            picture = picture.transpose(_TURNS[orientation])
+        if image.format != "TIFF":  # Pillow turns a TIFF as it loads it
+            picture = upright(picture, orientation)
     except Image.DecompressionBombError:
         raise too_large from None
     except Image.UnidentifiedImageError:
@@ -63,6 +63,10 @@ def decode_turned(data: bytes) -> tuple[Image.Image, int]:
         raise ViverError(f"the image file is damaged ({error}).") from error
     picture.info = {}
     return picture, int(orientation) if orientation in _TURNS else 1
+
+
+def upright(stored: Image.Image, orientation: int | None) -> Image.Image:
+    return stored.transpose(_TURNS[orientation]) if orientation in _TURNS else stored
 
 
 def _what_else(data: bytes) -> str:

@@ -3,5 +3,6 @@ from benchmark.cli.releases import release
 from benchmark.cli.runs import run
 from benchmark.cli.scores import evaluate, score
 from benchmark.files import cli as files
+from benchmark.shortcuts.cli import shortcuts
 
-commands = [*files.commands, release, evaluate, score, run, leaderboard]
+commands = [*files.commands, release, shortcuts, evaluate, score, run, leaderboard]

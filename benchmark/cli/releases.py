@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from viver.console import Result, action, table
+from viver.console import Result, action, follow, printable, table
 from viver.text import counted
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ def _report(release: "Release") -> Result:
 
 def _with_warnings(result: Result) -> Result:
     for warning in result.data["warnings"]:
-        click.echo(f"Warning: {warning}", err=True)
+        click.echo(printable(f"Warning: {warning}"), err=True)
     return result
 
 
@@ -40,11 +40,16 @@ def release() -> None:
 @click.option("--whole-pairs", is_flag=True, help="Leave out each half whose twin is not accepted.")
 @action()
 def create(name: str, dataset: str, public: bool, whole_pairs: bool) -> Result:
-    """Freeze a dataset's accepted samples."""
+    """Freeze a dataset's accepted samples, and look for shortcuts in them."""
     from annotation import datasets
     from benchmark import releases
+    from benchmark.shortcuts import reports
+    from benchmark.shortcuts.subjects import Subject
+    from viver import jobs
 
     frozen = releases.freeze(name, datasets.find(dataset), public=public, whole_pairs=whole_pairs)
+    if job := reports.latest(Subject("release", name)):
+        follow(jobs.resume(job, background=False))
     return _with_warnings(_report(frozen))
 
 

@@ -16,44 +16,50 @@ from benchmark.files.forms import ImportForm
 from viver.errors import ViverError
 from viver.rest import IsAdmin, caller
 
-_PARSERS = [MultiPartParser, FormParser, JSONParser]
+PARSERS = [MultiPartParser, FormParser, JSONParser]
+_TEXT = {"type": "string"}
 _FILE = {(200, "application/octet-stream"): OpenApiTypes.BINARY}
 _SAMPLE_FORMAT = OpenApiParameter("format", enum=downloads.EVERY_SAMPLE_FORMAT, default="zip")
 
 
-def _upload_form(**fields: dict[str, Any]) -> dict[str, Any]:
+def upload_form(**fields: dict[str, Any]) -> dict[str, Any]:
     common = {
         "file": {"type": "array", "items": {"type": "string", "format": "binary"}},
-        "hub": {"type": "string"},
         "regions": {"enum": list(frames.FRAMES)},
     }
     return {"multipart/form-data": {"type": "object", "properties": common | fields}}
 
 
-def _queue(request: Request, dataset: str = "") -> Response:
+def form_data(request: Request) -> dict[str, Any]:
     if (length := request.META.get("CONTENT_LENGTH", "")).isdecimal():
         limits.check_bytes(int(length), "The upload")
     if not isinstance(request.data, dict):
         raise ViverError("The body must be a form or a JSON object.")
-    form = ImportForm(request.data, dataset=dataset)
+    return request.data
+
+
+def _queue(request: Request, dataset: str = "") -> Response:
+    form = ImportForm(form_data(request), dataset=dataset)
     target = form.target()
     files = request.FILES.getlist("file")
     job = jobs.import_upload(files, form.cleaned_data["hub"], target, by=caller(request))
     return Response({"job": job.pk, "page": job.link}, status=202)
 
 
-@extend_schema(request=_upload_form(stage={"enum": list(map(str, intake.STAGES))}), responses={202: dict})
+@extend_schema(
+    request=upload_form(hub=_TEXT, stage={"enum": list(map(str, intake.STAGES))}), responses={202: dict}
+)
 @api_view(["POST"])
-@parser_classes(_PARSERS)
+@parser_classes(PARSERS)
 def dataset_import(request: Request, slug: str) -> Response:
     """Queue an import of a zip, a data file with its images, or a Hub id. Its job gives the result."""
     access.enter(caller(request), slug).require_author()
     return _queue(request, slug)
 
 
-@extend_schema(request=_upload_form(name={"type": "string"}), responses={202: dict})
+@extend_schema(request=upload_form(hub=_TEXT, name=_TEXT), responses={202: dict})
 @api_view(["POST"])
-@parser_classes(_PARSERS)
+@parser_classes(PARSERS)
 @permission_classes([IsAdmin])
 def release_import(request: Request) -> Response:
     """Queue the import of a benchmark made elsewhere, as the release `name`. Its job gives the result."""

@@ -4,7 +4,19 @@ from django import forms
 
 from annotation.models import Stage
 from benchmark.files.importing import Target
-from viver.errors import ViverError
+from viver.forms import checked
+
+
+def regions_field() -> forms.ChoiceField:
+    return forms.ChoiceField(
+        label="Regions on photographs with an EXIF rotation",
+        required=False,
+        choices=[
+            ("", "Tell me if they are ambiguous"),
+            ("upright", "Were drawn on the upright picture"),
+            ("stored", "Were drawn on the stored pixels"),
+        ],
+    )
 
 
 class ImportForm(forms.Form):
@@ -21,15 +33,7 @@ class ImportForm(forms.Form):
         required=False,
         choices=[(Stage.REVIEW, "Review"), (Stage.EVALUATION, "Blind evaluation, skipping review")],
     )
-    regions = forms.ChoiceField(
-        label="Regions on photographs with an EXIF rotation",
-        required=False,
-        choices=[
-            ("", "Tell me if they are ambiguous"),
-            ("upright", "Were drawn on the upright picture"),
-            ("stored", "Were drawn on the stored pixels"),
-        ],
-    )
+    regions = regions_field()
 
     def __init__(self, data: Any = None, *, dataset: str = "") -> None:
         super().__init__(data)
@@ -37,8 +41,7 @@ class ImportForm(forms.Form):
         del self.fields["name" if dataset else "stage"]
 
     def target(self) -> Target:
-        if not self.is_valid():
-            raise ViverError(" ".join(f"{name}: {errors[0]}" for name, errors in self.errors.items()))
+        checked(self)
         return Target(
             dataset=self.dataset,
             stage=self.cleaned_data.get("stage") or Stage.REVIEW,

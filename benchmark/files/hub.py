@@ -48,7 +48,11 @@ class Repository(Listing):
         wanted = [name for name in self.names if name.startswith(found["start"] or "")]
         # Beside its Parquet shards, a repository often keeps the files that they were made from.
         embedded = [name for name in wanted if formats.suffix(name) == "parquet"]
-        self.data_files = shards.choose(embedded or wanted, address)
+        self._data_files = shards.choose(embedded or wanted, address)
+
+    @property
+    def data_files(self) -> list[str]:
+        return self._data_files
 
     @contextmanager
     def open(self, name: str) -> Iterator[IO[bytes]]:

@@ -13,6 +13,7 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import IO
 
@@ -24,7 +25,9 @@ from viver.errors import ViverError
 class Source(ABC):
     """Data files and the images that they name. Any thread may call `open`."""
 
-    data_files: list[str]
+    @property
+    @abstractmethod
+    def data_files(self) -> list[str]: ...
 
     @abstractmethod
     def open(self, name: str) -> AbstractContextManager[IO[bytes]]: ...
@@ -53,12 +56,22 @@ class Folder(Source):
     """The files of whoever runs the command, so a path may lead anywhere."""
 
     def __init__(self, path: Path) -> None:
-        self.root = path if path.is_dir() else path.parent
-        if path.is_dir():
-            found = (file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file())
-            self.data_files = shards.choose(found, path.name)
-        else:
-            self.data_files = [shards.checked(path.name)]
+        self.path, self.root = path, path if path.is_dir() else path.parent
+
+    @cached_property
+    def names(self) -> set[str]:
+        if not self.path.is_dir():
+            return {self.path.name}
+        found = (file.relative_to(self.root).as_posix() for file in self.root.rglob("*") if file.is_file())
+        return {name for name in found if not shards.is_stray(name)}
+
+    @cached_property
+    def data_files(self) -> list[str]:
+        name = self.path.name
+        return shards.choose(self.names, name) if self.path.is_dir() else [shards.checked(name)]
+
+    def size(self, name: str) -> int:
+        return (self.root / name).stat().st_size
 
     def open(self, name: str) -> IO[bytes]:
         return _open(self.root / name, name)
@@ -139,7 +152,13 @@ class Archive(Listing):
             ):
                 raise ViverError(f'{title} holds two files called "{name}".')
         super().__init__(self._members, title)
-        self.data_files = shards.choose(self.names, title)
+
+    @cached_property
+    def data_files(self) -> list[str]:
+        return shards.choose(self.names, self.title)
+
+    def size(self, name: str) -> int:
+        return self._members[name].file_size
 
     @contextmanager
     def open(self, name: str) -> Iterator[IO[bytes]]:
@@ -171,7 +190,7 @@ class Archive(Listing):
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Source]:
+def opened(path: Path) -> Iterator[Folder | Archive]:
     """A data file, a folder of shards or a zip on this machine."""
     if path.is_dir() or formats.suffix(path.name) != "zip":
         yield Folder(path)

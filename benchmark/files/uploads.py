@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
+from pathlib import Path
 from typing import IO
 
 from django.core.files import File
@@ -20,19 +21,23 @@ from viver import text
 from viver.errors import ViverError
 
 FOLDER = "uploads"
-KEPT = timedelta(days=7)  # for an import that was cancelled, and may be resumed
+KEPT = timedelta(days=7)  # for a job that was cancelled, and may be resumed
 
 
-def keep(files: Sequence[UploadedFile]) -> tuple[str, str]:
-    """Store a zip, or loose files. Gives the name that `opened` takes, and a title for people."""
+def keep(files: Sequence[UploadedFile], *, table: bool = True) -> tuple[str, str]:
+    """Store a zip, or loose files. Gives the name that `opened` takes, and a title for people.
+
+    With `table`, they must hold one table of samples.
+    """
     if not files:
         raise ViverError('Send a data file with its images, or a zip, in form fields called "file".')
     limits.check_bytes(sum(file.size or 0 for file in files), "The upload")
     _forget_old()
     with _as_archive(files) as (archive, title):
         source = Archive(archive, title)
+        data_files = source.data_files if table else []
         name = default_storage.save(f"{FOLDER}/{secrets.token_hex(16)}.zip", File(archive))
-    return name, source.data_files[0] if len(source.data_files) == 1 else title
+    return name, data_files[0] if len(data_files) == 1 else title
 
 
 @contextmanager
@@ -53,11 +58,15 @@ def _as_archive(files: Sequence[UploadedFile]) -> Iterator[tuple[IO[bytes], str]
         yield packed, "the upload"
 
 
-@contextmanager
-def opened(name: str) -> Iterator[Archive]:
+def path(name: str) -> Path:
     if not default_storage.exists(name):
         raise ViverError(f"An upload is kept for {KEPT.days} days, and this one is gone. Upload it again.")
-    with default_storage.open(name) as file:
+    return Path(default_storage.path(name))
+
+
+@contextmanager
+def opened(name: str) -> Iterator[Archive]:
+    with path(name).open("rb") as file:
         yield Archive(file, "the upload")
 
 

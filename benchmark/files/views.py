@@ -11,9 +11,8 @@ from benchmark import releases
 from benchmark.files import downloads, exporting, jobs, limits
 from benchmark.files.forms import ImportForm
 from viver import pixels
-from viver.errors import NotFound, ViverError
+from viver.errors import ViverError
 from viver.jobs import control
-from viver.models import Job
 from viver.pages import admin_only, viewer
 
 PROBLEMS_A_PAGE = 100
@@ -41,7 +40,8 @@ def _import_page(request: HttpRequest, template: str, dataset: str, context: dic
         except ViverError as error:
             context |= {"error": str(error), "status": error.status}
     elif "job" in request.GET:
-        job = _job(request, dataset)
+        imports = control.visible(viewer(request)).filter(kind=jobs.Import.name)
+        job = control.named(imports.filter(params__target__dataset=dataset), request.GET["job"])
         # A corrected file is imported with the same options.
         asked = job.params["target"]
         form.initial = {"name": asked["release"], "stage": asked["stage"], "regions": asked["frame"]}
@@ -50,14 +50,6 @@ def _import_page(request: HttpRequest, template: str, dataset: str, context: dic
     sizes = {"rows": limits.MAX_ROWS, "bytes": limits.MAX_BYTES, "pixels": pixels.MAX_PIXELS // 10**6}
     context |= {"form": form, "limits": sizes}
     return render(request, f"benchmark/files/{template}.html", context, status=context.get("status"))
-
-
-def _job(request: HttpRequest, dataset: str) -> Job:
-    number = request.GET["job"]
-    imports = control.visible(viewer(request)).filter(kind=jobs.Import.name, params__target__dataset=dataset)
-    if number.isdecimal() and len(number) < 19 and (job := imports.filter(pk=int(number)).first()):
-        return job
-    raise NotFound("There is no such import.")
 
 
 def dataset_export(request: HttpRequest, slug: str) -> HttpResponseBase:

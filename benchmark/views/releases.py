@@ -5,7 +5,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from annotation.tasks import TASKS
-from benchmark import contents, releases, runs, transfers
+from benchmark import releases, runs, transfers
 from benchmark.forms import EvaluateForm, FreezeForm, UploadForm
 from benchmark.models import Release
 from inference import registry
@@ -42,7 +42,7 @@ def release_page(request: HttpRequest, name: str) -> HttpResponse:
             return redirect(transfers.receive_run(release, upload, user))
     context = {
         "release": release,
-        "warnings": contents.warnings(release.balance),
+        "warnings": releases.warnings(release),
         "balance": [(task, release.balance[slug]) for slug, task in TASKS.items() if slug in release.balance],
         "runs": runs.listed().filter(release=release),
         "has_models": registry.chat_models().exists(),

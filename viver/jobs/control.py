@@ -62,6 +62,13 @@ def find(job_id: int, viewer: User | None = None) -> Job:
     raise NotFound(f"There is no job {job_id}.")
 
 
+def named(among: QuerySet[Job], number: str) -> Job:
+    """The job whose number an address gives."""
+    if number.isdecimal() and len(number) < 19 and (job := among.filter(pk=int(number)).first()):
+        return job
+    raise NotFound("There is no such job here.")
+
+
 def stop(job: Job, state: Job.State, *, error: str = "") -> None:
     """Take an active job out of the workers' hands. What it has committed stays."""
     active = Job.objects.filter(pk=job.pk, state__in=Job.ACTIVE)

@@ -60,6 +60,9 @@ class JobKind(ABC):
     def finish(self) -> dict[str, Any]:
         """The job's result, once no item is pending. Runs again after a resume."""
 
+    def close(self) -> None:  # noqa: B027
+        """Let go of processes or files, when its runner stops for any reason."""
+
 
 def load(job: Job) -> JobKind:
     discover("jobs")

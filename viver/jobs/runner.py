@@ -8,6 +8,7 @@ import threading
 import time
 import uuid
 from collections.abc import Callable
+from contextlib import closing
 from datetime import timedelta
 from typing import Any, NamedTuple
 
@@ -82,9 +83,10 @@ class Runner:
         try:
             self.kind = kinds.load(self.job)
             finished: list[tuple[Held, Any]] = []
-            while not self.stop.is_set() and self._step(finished):
-                on_progress(self.job)
-                finished = self._wait()
+            with closing(self.kind):
+                while not self.stop.is_set() and self._step(finished):
+                    on_progress(self.job)
+                    finished = self._wait()
         except (InterfaceError, OperationalError):
             raise  # the job is sound, and goes on when the database is back and the leases end
         except Exception as error:

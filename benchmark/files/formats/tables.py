@@ -25,6 +25,14 @@ _FORMULA = re.compile(r"[=+\-@＝＋－＠]")
 _NUMBER_OR_DATE = re.compile(r"(?!(?:0|[1-9]\d{0,10})\Z)\d[\d.,:/%-]*(?:[eE][+-]?\d+)?")
 
 
+class NoHeader(ViverError):
+    def __init__(self, name: str, columns: str) -> None:
+        super().__init__(
+            f"{name}: none of the first {HEADER_WITHIN} lines is a header. "
+            f"It must name the columns {columns}."
+        )
+
+
 def _needs_guard(cell: str) -> bool:
     """Whether a spreadsheet would run or change this text, or reading it back would."""
     bare = cell.lstrip("'")
@@ -98,10 +106,7 @@ def _find_header(lines: Iterator[str], name: str) -> tuple[int, str, list[str]] 
                     return number, separator, headings
     if is_blank and not next(lines, None):
         return None
-    raise ViverError(
-        f"{name}: none of the first {HEADER_WITHIN} lines is a header. "
-        "It must name the columns task, prompt, images and answer."
-    )
+    raise NoHeader(name, "task, prompt, images and answer")
 
 
 def _cell(value: object) -> str:

@@ -1,0 +1,47 @@
+from drf_spectacular.utils import extend_schema
+from rest_framework.decorators import api_view, permission_classes
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from benchmark.shortcuts import reports, subjects
+from benchmark.shortcuts.subjects import Subject
+from viver import jobs
+from viver.errors import NotFound
+from viver.rest import IsAdmin, caller
+from viver.schemas import Body, parse
+
+
+class Comparison(Body):
+    """Where to look for near-duplicates, if anywhere."""
+
+    against: str | None = None
+    against_release: str | None = None
+
+
+def _report(request: Request, subject: Subject) -> Response:
+    subject.find()
+    if request.method == "POST":
+        asked = parse(Comparison, request.data or {})
+        job = reports.start(
+            subject, subjects.either(asked.against, asked.against_release), by=caller(request)
+        )
+        return Response({"job": job.pk, "page": job.link}, status=202)
+    if latest := reports.latest(subject):
+        return Response(jobs.describe(latest))
+    raise NotFound("No report has been made yet. POST here to start one.")
+
+
+@extend_schema(request=Comparison, responses=dict)
+@api_view(["GET", "POST"])
+@permission_classes([IsAdmin])
+def of_dataset(request: Request, slug: str) -> Response:
+    """The job of the latest shortcut report, whose `result` is the report. POST starts another."""
+    return _report(request, Subject("dataset", slug))
+
+
+@extend_schema(request=Comparison, responses=dict)
+@api_view(["GET", "POST"])
+@permission_classes([IsAdmin])
+def of_release(request: Request, name: str) -> Response:
+    """The same, for a release. Each gets one when it is made."""
+    return _report(request, Subject("release", name))

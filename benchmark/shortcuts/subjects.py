@@ -1,0 +1,58 @@
+"""What a report is about: a dataset as it is now, or a release."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import QuerySet
+from django.urls import reverse
+
+from annotation import datasets, intake
+from annotation.models import Dataset, Stage
+from annotation.tasks import TASKS
+from benchmark.models import Release
+from benchmark.shortcuts.cases import Case
+from viver import text
+from viver.errors import NotFound, ViverError
+
+_SAID = ("task", "prompt", "verbatim", "images", "answer")
+
+
+@dataclass(frozen=True)
+class Subject:
+    kind: str  # "dataset" or "release"
+    name: str
+
+    def __str__(self) -> str:
+        return f"the {self.kind} {self.name}"
+
+    @property
+    def page(self) -> str:
+        return reverse(f"{self.kind}-shortcuts", args=[self.name])
+
+    def find(self) -> Dataset | Release:
+        if self.kind == "dataset":
+            return datasets.find(self.name)
+        if release := Release.objects.filter(name=text.checked(self.name, "The name", limit=200)).first():
+            return release
+        raise NotFound(f'There is no release called "{self.name}". `viver release list` shows them.')
+
+    def cases(self) -> Iterator[Case]:
+        """In the order of an export."""
+        rows: QuerySet[Any, Any]
+        if isinstance(found := self.find(), Release):
+            entries = found.entries.order_by("position")
+            rows = entries.values_list("key", "pair", "task", "prompt", "question", "images", "answer")
+        else:
+            samples = found.samples.exclude(stage=Stage.REMOVED).order_by(
+                "revision__task", "pair__key", "key"
+            )
+            rows = samples.values_list("key", "pair__key", *(f"revision__{field}" for field in _SAID))
+        for case in map(Case._make, rows.iterator(intake.CHUNK)):
+            yield case._replace(question="") if TASKS[case.task].wraps(case.question) else case
+
+
+def either(dataset: str | None, release: str | None) -> Subject | None:
+    if dataset and release:
+        raise ViverError("Give a dataset or a release, not both.")
+    return Subject("dataset", dataset) if dataset else Subject("release", release) if release else None

@@ -1,0 +1,51 @@
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from annotation import access
+from annotation.models import Dataset
+from annotation.tasks import TASKS
+from benchmark import releases
+from benchmark.models import Release
+from benchmark.shortcuts import overlap, probes, reports
+from benchmark.shortcuts.subjects import Subject
+from viver.pages import admin_only, errors_as_messages, viewer
+
+
+@admin_only
+def of_dataset(request: HttpRequest, slug: str) -> HttpResponse:
+    allowed = access.enter(viewer(request), slug)
+    return _page(request, Subject("dataset", slug), {"dataset": allowed.dataset, "access": allowed})
+
+
+@admin_only
+def of_release(request: HttpRequest, name: str) -> HttpResponse:
+    return _page(request, Subject("release", name), {"release": releases.find(name)})
+
+
+def _page(request: HttpRequest, subject: Subject, context: dict[str, Any]) -> HttpResponse:
+    others = [
+        Subject("dataset", slug) for slug in Dataset.objects.order_by("slug").values_list("slug", flat=True)
+    ]
+    others += [Subject("release", name) for name in Release.objects.values_list("name", flat=True)]
+    offered = {str(other): other for other in others if other != subject}
+    if request.method == "POST":
+        with errors_as_messages(request):
+            reports.start(subject, offered.get(request.POST.get("against", "")), by=viewer(request))
+        return redirect(subject.page)
+    job = reports.latest(subject)
+    context |= {"job": job, "others": offered, "limit": probes.LIMIT, "fewest": probes.FEWEST}
+    if job and job.result:
+        context |= {"report": job.result, "rows": [_row(row) for row in job.result["tasks"]]}
+        if found := job.result["overlap"]:
+            context["kinds"] = [(words, found[kind]) for kind, words in overlap.KINDS.items()]
+            context["matches"] = [
+                match | {"kind": overlap.KINDS[match["kind"]]} for match in found["samples"]
+            ]
+    return render(request, f"benchmark/shortcuts/{subject.kind}.html", context)
+
+
+def _row(row: dict[str, Any]) -> dict[str, Any]:
+    label = TASKS[row["task"]].label if row["task"] in TASKS else "All tasks"
+    return row | {"label": label, "cells": [row["probes"][name] for name in probes.PROBES if row["probes"]]}

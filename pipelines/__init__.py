@@ -1,0 +1,1 @@
+"""Samples that programs make."""

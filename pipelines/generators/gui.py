@@ -1,0 +1,65 @@
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from PIL import Image
+
+from annotation.content import Problem
+from benchmark.files import frames
+from pipelines.generators.interface import Generator, Half, Order, Pair, Source, pick, require
+from pipelines.sources import screenshots
+from pipelines.sources.files import Files
+from pipelines.worlds.drawing import rarest_mark_colour, shared_area
+from pipelines.worlds.screens import PLATFORMS, Element
+from studio import marks
+
+ALIKE = "it has no two separate elements with different instructions."
+
+
+class Gui(Generator):
+    task = "gui"
+    summary = "An instruction, and a box on a control of a phone, desktop or web screen."
+    variants = tuple(PLATFORMS)
+    takes = "Screenshots, and a table with the columns image, prompt and region."
+    data_variants = ("screenshot",)
+
+    def draw(self, order: Order) -> Pair:
+        screen = PLATFORMS[order.variant](
+            order.rng, order.rng.randint(*order.by_difficulty((4, 5), (6, 7), (8, 9)))
+        )
+        return _mark(order, screen.picture, screen.elements, "red")
+
+    def read(self, files: Files) -> Iterable[Source | Problem]:
+        return screenshots.read(files)
+
+    def draw_from(self, order: Order, data: Any, files: Files) -> Pair:
+        picture, kept = files.picture(data["image"])
+        boxes = frames.aligned([box for _, box in data["elements"]], [kept], files.frame)
+        elements = [
+            Element([min(round(n), most) for n, most in zip(box, picture.size * 2, strict=True)], instruction)
+            for (instruction, _), box in zip(data["elements"], boxes, strict=True)
+        ]
+        return _mark(order, picture, elements, rarest_mark_colour(picture))
+
+
+def _mark(order: Order, picture: Image.Image, elements: Sequence[Element], colour: str) -> Pair:
+    """The harder it is, the more the two elements are alike and near. Either may be the target."""
+    one = order.rng.choice(elements)
+    others = _apart_from(one, elements)
+    alike = [other for other in others if one.groups & other.groups] or others
+    alike.sort(key=lambda other: math.dist(one.box, other.box))
+    other = pick(order.rng, order.by_difficulty(others, alike[:8], alike[:3]), ALIKE)
+    require(one in _apart_from(other, elements), ALIKE)
+    target, wrong = order.either_way(one, other)
+    prompt = f"The {colour} box marks the control to use for this instruction: {target.instruction}"
+    true, false = (Half(prompt, [marks.draw(picture, [shown.box], colour)]) for shown in (target, wrong))
+    return Pair(true, false, f"The box marks the control for: {wrong.instruction}", [wrong.box, target.box])
+
+
+def _apart_from(target: Element, elements: Sequence[Element]) -> list[Element]:
+    """Those that touch no element which would carry out the target's instruction."""
+    same = [
+        element for element in elements if element.instruction.casefold() == target.instruction.casefold()
+    ]
+    seen = (element for element in elements if shared_area(element.box, element.box))
+    return [other for other in seen if not any(shared_area(element.box, other.box) for element in same)]

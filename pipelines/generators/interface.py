@@ -1,0 +1,91 @@
+"""What a generator is given, and what it gives back."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from random import Random
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
+
+from PIL import Image
+
+from annotation.content import Problem
+
+if TYPE_CHECKING:
+    from pipelines.sources.files import Files
+
+DIFFICULTIES = ("easy", "medium", "hard")
+
+Box = Sequence[float]  # x1, y1, x2, y2 in pixels
+T = TypeVar("T")
+
+
+class Half(NamedTuple):
+    prompt: str
+    images: Sequence[Image.Image]
+
+
+@dataclass(frozen=True)
+class Pair:
+    true: Half
+    false: Half
+    explanation: str  # of what is wrong in the false half
+    regions: Sequence[Box] = ()
+    facts: dict[str, Any] = field(default_factory=dict)  # JSON about the scene, kept in the provenance
+
+
+class Source(NamedTuple):
+    """A piece of the user's data that pairs can be drawn from, such as one photograph."""
+
+    where: str  # names it in messages
+    data: Any  # JSON
+    credit: str = ""
+
+
+class Redraw(Exception):
+    """This draw would be unclear or a near tie, so the generator is asked for another."""
+
+
+@dataclass(frozen=True)
+class Order:
+    """One pair to draw. All chance must come from `rng`."""
+
+    rng: Random
+    difficulty: str
+    variant: str
+
+    def by_difficulty(self, easy: T, medium: T, hard: T) -> T:
+        return (easy, medium, hard)[DIFFICULTIES.index(self.difficulty)]
+
+    def either_way(self, one: T, other: T) -> tuple[T, T]:
+        """The two in random order. Choosing the true one this way leaves no trace of which was changed."""
+        return (one, other) if self.rng.random() < 0.5 else (other, one)
+
+
+class Generator(ABC):
+    task: ClassVar[str]
+    summary: ClassVar[str]
+    variants: ClassVar[tuple[str, ...]] = ("default",)  # kinds of question or fault, dealt in turn
+    takes: ClassVar[str] = ""  # the user's data that `read` understands, in words
+    data_variants: ClassVar[tuple[str, ...]] = ()  # replace `variants` for that data, if given
+
+    @abstractmethod
+    def draw(self, order: Order) -> Pair:
+        """A pair from a scene of the generator's own."""
+
+    def read(self, files: "Files") -> Iterable[Source | Problem]:
+        """The usable pieces of the user's data, in a fixed order, and what is wrong with the rest."""
+        raise NotImplementedError
+
+    def draw_from(self, order: Order, data: Any, files: "Files") -> Pair:
+        """A pair from the `data` of one `Source`. A `ViverError` skips it."""
+        raise NotImplementedError
+
+
+def require(clear: object, otherwise: str = "no clear pair could be drawn.") -> None:
+    if not clear:
+        raise Redraw(otherwise)
+
+
+def pick(rng: Random, options: Sequence[T], otherwise: str = "no clear pair could be drawn.") -> T:
+    require(options, otherwise)
+    return rng.choice(options)

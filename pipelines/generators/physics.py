@@ -1,0 +1,192 @@
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+import pymunk
+from PIL import Image
+
+from annotation.content import Problem
+from pipelines.generators.interface import Generator, Half, Order, Pair, Redraw, Source, require
+from pipelines.sources import clips
+from pipelines.sources.files import Files
+from pipelines.worlds import rooms
+from pipelines.worlds.drawing import COLOURS, around, difference, shared_area
+from pipelines.worlds.rooms import FRAMES, STEPS, WALLS, Ball, Rect, Track
+
+PROMPT = (
+    "Eight frames, an eighth of a second apart, show a closed room from the side. Balls have been thrown "
+    "in it. They fall under gravity and bounce off the dark grey solids, and nothing else acts on them."
+)
+SCREENED = " The light brown screen stands in front, and only hides what passes behind it."
+CLIP_PROMPT = "Eight frames of one continuous shot, in order and at equal intervals."
+
+T = TypeVar("T")
+
+
+class Fault(NamedTuple):
+    track: Track
+    frames: tuple[int, int]  # between which it shows
+    words: str
+    screens: tuple[Rect | None, Rect | None] = (None, None)  # in the true half and the false
+
+
+class Physics(Generator):
+    task = "dynamic-physics"
+    summary = "Eight frames of bouncing balls, one of which may break a law."
+    variants = ("gravity", "solidity", "permanence", "momentum")
+    takes = "A folder of frames for each clip, with an optional prompt.txt and credit.txt."
+    data_variants = ("continuity",)
+
+    def draw(self, order: Order) -> Pair:
+        """Balls never meet, so the one that breaks a law leaves the others as they were."""
+        rng, solid = order.rng, rooms.obstacle(order.rng)
+        first, *colours = rng.sample(list(COLOURS), order.by_difficulty(2, 3, 5))
+
+        def offender() -> tuple[Ball, Track, Fault]:
+            ball, track = _throw(order, first, solid)
+            return ball, track, FAULTS[order.variant](order, ball, track, solid)
+
+        ball, track, fault = _eventually(offender)
+        others: list[tuple[Ball, Track]] = []
+
+        def bystander() -> tuple[Ball, Track]:
+            new, course = _throw(order, colours[len(others)], solid)
+            for known, taken in [(ball, track), (ball, fault.track), *others]:
+                require(np.nanmin(np.hypot(*(course - taken).T)) > new.radius + known.radius + 6)
+            for screen in filter(None, fault.screens):
+                require(rooms.clearance(course[::STEPS], screen).min() > new.radius + 2)
+            return new, course
+
+        while len(others) < len(colours):
+            others.append(_eventually(bystander))
+        room, prompt = rooms.Room(rng, solid), PROMPT + SCREENED * any(fault.screens)
+        true, false = (
+            Half(prompt, [room.frame(number, [*others, (ball, course)], screen) for number in range(FRAMES)])
+            for course, screen in zip((track, fault.track), fault.screens, strict=True)
+        )
+        spots = (track if order.variant == "permanence" else fault.track)[[n * STEPS for n in fault.frames]]
+        region = around(*([*(spot - ball.radius), *(spot + ball.radius)] for spot in spots))
+        return Pair(true, false, f"The {first} ball {fault.words}.", [[round(n) for n in region]])
+
+    def read(self, files: Files) -> Iterable[Source | Problem]:
+        return clips.read(files)
+
+    def draw_from(self, order: Order, data: Any, files: Files) -> Pair:
+        """Two frames change places, so that both halves have the very same images."""
+        frames = clips.frames(order.rng, data, files)
+        apart = order.by_difficulty(4, 3, 2)
+        early = order.rng.randint(1, FRAMES - 2 - apart)
+        swapped = list(frames)
+        swapped[early], swapped[early + apart] = frames[early + apart], frames[early]
+        require(_jolt(swapped) > 1.25 * _jolt(frames), "its frames in another order look no less smooth.")
+        area, box = difference(frames[early], frames[early + apart], step=32)
+        require(area > frames[0].width * frames[0].height / 500, "too little moves in it.")
+        prompt = f"{data['prompt']} {CLIP_PROMPT}".strip()
+        why = (
+            f"Frames {early + 1} and {early + apart + 1} have changed places, so the motion leaps ahead "
+            f"at frame {early + 1} and then back again."
+        )
+        return Pair(Half(prompt, frames), Half(prompt, swapped), why, [box])
+
+
+def _jolt(frames: list[Image.Image]) -> float:
+    """How far the picture travels from frame to frame, in all."""
+    small = [np.asarray(frame.resize((16, 16), Image.Resampling.BICUBIC), float) for frame in frames]
+    return sum(float(np.linalg.norm(one - other)) for one, other in pairwise(small))
+
+
+def _eventually(attempt: Callable[[], T]) -> T:
+    for _ in range(30):
+        with suppress(Redraw):
+            return attempt()
+    raise Redraw
+
+
+def _crosses(track: Track, solid: Rect) -> bool:
+    """Whether a straight line from one frame to the next goes through the solid."""
+    lines = np.concatenate([np.linspace(*ends, 20) for ends in pairwise(track[::STEPS])])
+    return bool((rooms.clearance(lines, solid) < 2).any())
+
+
+def _throw(order: Order, colour: str, solid: Rect) -> tuple[Ball, Track]:
+    """A lawful course that also looks it: no bounce off a corner, and no leap over the solid."""
+    ball = Ball.thrown(order.rng, colour)
+    track = rooms.simulate(ball, [solid])
+    require(rooms.clearance(track[:1], solid)[0] > ball.radius + 4 and not _crosses(track, solid))
+    for corner in solid[:2], solid[2:], (solid[0], solid[3]), (solid[2], solid[1]):
+        require(np.hypot(*(track - corner).T).min() > ball.radius + 3)
+    return ball, track
+
+
+def _is_clear(track: Track, first: int, last: int, solids: Iterable[Rect], by: float) -> bool:
+    part = track[first * STEPS : last * STEPS + 1]
+    return all(rooms.clearance(part, solid).min() > by for solid in solids)
+
+
+def _gravity(order: Order, ball: Ball, track: Track, solid: Rect) -> Fault:
+    at, rises = order.rng.randint(2, 4), order.rng.random() < order.by_difficulty(1, 0.5, 0)
+
+    def let_go(space: pymunk.Space, body: pymunk.Body) -> None:
+        space.gravity, body.velocity = (0, -rooms.GRAVITY * rises), (body.velocity.x, 0)
+
+    false = rooms.simulate(ball, [solid], let_go, at)
+    require(track[at * STEPS, 1] > track[(at - 1) * STEPS, 1] + 8)
+    require(_is_clear(false, at - 1, FRAMES - 1, [*WALLS, solid], ball.radius + 16))
+    how = "rises ever faster" if rises else "hovers at one height"
+    return Fault(false, (at, FRAMES - 1), f"stops falling at frame {at + 1} and {how}, with nothing under it")
+
+
+def _solidity(order: Order, ball: Ball, track: Track, solid: Rect) -> Fault:
+    false, is_post = rooms.simulate(ball, []), solid[3] - solid[1] > solid[2] - solid[0]
+    across, seen = int(not is_post), false[::STEPS]
+    offsets = seen[:, across] - (solid[across] + solid[across + 2]) / 2
+    crossings = np.flatnonzero(np.diff(np.sign(offsets)))
+    require(len(crossings) == 1 and 1 <= crossings[0] <= FRAMES - 3)
+    at, along = int(crossings[0]), 1 - across
+    # It is plainly on each side at some time, and too far from the free end to have gone round it.
+    require(min(abs(offsets[0]), abs(offsets[-1])) > ball.radius + 20)
+    free_end = solid[1] if is_post else solid[2] if solid[0] == rooms.WALL else solid[0]
+    require((np.abs(seen[at - 1 : at + 3, along] - free_end) > 45).all())
+    require((rooms.clearance(false[at * STEPS : (at + 1) * STEPS + 1], solid) == 0).any())
+    require(rooms.clearance(seen, solid).min() > ball.radius)  # an overlap would show in a count of pixels
+    name = "post" if is_post else "shelf"
+    return Fault(false, (at, at + 1), f"passes through the {name} between frames {at + 1} and {at + 2}")
+
+
+def _permanence(order: Order, ball: Ball, track: Track, solid: Rect) -> Fault:
+    """The ball is out of sight in both halves, so counting pixels tells nothing. Only the screen moves."""
+    gone, rng = order.rng.randint(2, 4), order.rng
+    back, false, seen = gone + order.by_difficulty(2, rng.randint(1, 2), 1), track.copy(), track[::STEPS]
+    false[gone * STEPS : back * STEPS] = np.nan
+    hidden, reach = seen[gone:back], ball.radius + 3
+    x1, y1, x2, y2 = (round(n) for n in (*(hidden.min(0) - reach), *(hidden.max(0) + reach)))
+    dx, dy = rng.randint(-x1, rooms.WIDTH - x2), rng.randint(-y1, rooms.HEIGHT - y2)
+    screens = (x1, y1, x2, y2), (x1 + dx, y1 + dy, x2 + dx, y2 + dy)
+    for screen in screens:
+        require(not any(shared_area(screen, other) for other in (*WALLS, solid)))
+    require(rooms.clearance(np.delete(seen, range(gone, back), 0), screens[0]).min() > ball.radius + 1)
+    require(rooms.clearance(track, screens[1]).min() > ball.radius + 30)
+    words = f"vanishes in frame {gone + 1}, far from the screen, and is back in frame {back + 1}"
+    return Fault(false, (gone, back - 1), words, screens)
+
+
+def _momentum(order: Order, ball: Ball, track: Track, solid: Rect) -> Fault:
+    at = order.rng.randint(2, 5)
+
+    def turn_back(space: pymunk.Space, body: pymunk.Body) -> None:
+        body.velocity = -body.velocity.x, body.velocity.y
+
+    false = rooms.simulate(ball, [solid], turn_back, at)
+    speed = track[at * STEPS, 0] - track[(at - 1) * STEPS, 0]
+    require(abs(speed) > order.by_difficulty(30, 24, 18) and not _crosses(false, solid))
+    require(_is_clear(false, at - 2, at + 2, [*WALLS[:2], solid], ball.radius + 45))
+    require(_is_clear(false, at - 1, at + 1, WALLS, ball.radius + 8))
+    way = "left" if speed > 0 else "right"
+    return Fault(
+        false, (at - 1, at), f"turns back to the {way} in mid-air at frame {at + 1}, touching nothing"
+    )
+
+
+FAULTS = {"gravity": _gravity, "solidity": _solidity, "permanence": _permanence, "momentum": _momentum}

@@ -1,0 +1,71 @@
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from inference.masks import Mask
+from pipelines.generators.interface import Order, require
+from pipelines.generators.marking import Marking, direction
+from pipelines.worlds.labelled import Labelled, Thing
+from studio import marks
+from studio.marks import Mark
+
+
+class Pointing(Marking):
+    task = "pointing"
+    summary = "A point on a named object, on its look-alike or just beside it."
+    noun = "point"
+    claim = "lies on {}"
+    needs_masks = True
+
+    def hit(self, order: Order, scene: Labelled, thing: Thing, avoiding: Thing | None = None) -> Mark:
+        radius, depth = marks.radius(scene.size), _distance_from(~_mask(scene, thing))
+        room = depth >= max(1.5 * radius, depth.max() * order.by_difficulty(0.7, 0.5, 0.3))
+        if avoiding:
+            room &= _distance_from(_all_named(scene, avoiding)) > 2 * radius
+        for other in scene.things:  # a table's mask may run on under its cups
+            if other.name != thing.name and _is_within(other, thing):
+                room &= ~_mask(scene, other)
+        return _somewhere(order, scene, room)
+
+    def miss(self, order: Order, scene: Labelled, thing: Thing) -> tuple[Mark, str]:
+        own, (x1, y1, x2, y2) = _mask(scene, thing), thing.box
+        unit = max(marks.radius(scene.size), own.sum() ** 0.5 / 20)  # large objects are outlined coarsely
+        near, far = (unit * times for times in order.by_difficulty((6, 9), (3.5, 6), (2.5, 3.5)))
+        room = (_distance_from(_all_named(scene, thing)) >= near) & (_distance_from(own) <= far)
+        room[y1:y2, x1:x2] = False  # a hole in a mask is often the object seen through something
+        x, y = point = _somewhere(order, scene, room)
+        where = direction(x - min(max(x, x1), x2 - 1), y - min(max(y, y1), y2 - 1))
+        return point, f"misses {thing.name}, and lies {where} it"
+
+
+def _is_within(inner: Thing, outer: Thing) -> bool:
+    return all(outer.box[n] <= inner.box[n] and inner.box[n + 2] <= outer.box[n + 2] for n in (0, 1))
+
+
+def _mask(scene: Labelled, thing: Thing) -> Mask:
+    """Its box stands in for a missing outline."""
+    if thing.mask:
+        return thing.mask()
+    filled, (x1, y1, x2, y2) = np.zeros(scene.size[::-1], bool), thing.box
+    filled[y1:y2, x1:x2] = True
+    return filled
+
+
+def _all_named(scene: Labelled, named: Thing) -> Mask:
+    found = _mask(scene, named)
+    for thing in scene.things:
+        if thing.name == named.name:
+            found |= _mask(scene, thing)
+    return found
+
+
+def _distance_from(mask: Mask) -> NDArray[np.float32]:
+    return np.asarray(cv2.distanceTransform((~mask).astype(np.uint8), cv2.DIST_L2, 5), np.float32)
+
+
+def _somewhere(order: Order, scene: Labelled, room: Mask) -> Mark:
+    edge = 2 * marks.radius(scene.size)
+    rows, columns = np.nonzero(room[edge:-edge, edge:-edge])
+    require(len(rows), "its objects leave no room for a point that is plainly right or wrong.")
+    chosen = order.rng.randrange(len(rows))
+    return int(columns[chosen]) + edge, int(rows[chosen]) + edge

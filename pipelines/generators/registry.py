@@ -1,0 +1,47 @@
+"""Finding generators: Viver's own, and those that other packages list under `viver.generators`."""
+
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+
+from annotation import tasks
+from pipelines.generators.interface import Generator
+from viver.errors import NotFound, ViverError, did_you_mean
+
+GROUP = "viver.generators"
+_OWN = {
+    "abstract-patterns": "patterns:Patterns",
+    "spatial": "spatial:Spatial",
+    "dynamic-physics": "physics:Physics",
+    "bounding-box": "bounding_box:BoundingBox",
+    "pointing": "pointing:Pointing",
+    "maze": "maze:Maze",
+    "frozenlake": "frozenlake:FrozenLake",
+    "robotics": "robotics:Robotics",
+    "gui": "gui:Gui",
+    "charts": "charts:Charts",
+    "latex": "latex:Latex",
+}
+
+
+@cache
+def _points() -> dict[str, EntryPoint]:
+    own = {name: EntryPoint(name, f"pipelines.generators.{place}", GROUP) for name, place in _OWN.items()}
+    return own | {point.name: point for point in entry_points(group=GROUP) if point.name not in own}
+
+
+def names() -> list[str]:
+    return list(_points())
+
+
+@cache
+def find(name: str) -> Generator:
+    if name not in _points():
+        hint = did_you_mean(name.lower(), names()) or f" The generators are: {', '.join(names())}."
+        why = f'No program makes samples of the task "{name}".' if name in tasks.TASKS else ""
+        raise NotFound(f"{why or f'There is no generator called {name[:60]!r}.'}{hint}")
+    try:
+        generator: Generator = _points()[name].load()()
+        tasks.find(generator.task)
+    except Exception as error:  # another package's fault must not take the others down
+        raise ViverError(f'The generator "{name}" cannot be loaded: {error}') from error
+    return generator

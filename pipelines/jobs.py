@@ -1,0 +1,3 @@
+from pipelines.generating import Generate
+
+__all__ = ["Generate"]
