@@ -116,6 +116,8 @@ class Generate(JobKind):
         following, row = item.payload["next"] + len(outcomes), Job.objects.filter(pk=self.job.pk)
         if _made(tally) < self.wanted and following < making.most_turns(self.wanted):
             jobs.add_items(self.job, [Item(f"from {following}", {"next": following, "tally": tally})])
+        else:
+            self._end(_made(tally))
         skips = [outcome for outcome in outcomes if isinstance(outcome, Problem)]
         result = self._result(tally, row.values_list("result", flat=True).get(), skips)
         row.update(done=_made(tally), total=self.wanted, result=result)
@@ -132,13 +134,20 @@ class Generate(JobKind):
             "problems": [{"where": text.cleaned(p.where), "cause": text.cleaned(p.cause)} for p in listed],
         }
 
+    def _end(self, made: int) -> None:
+        if upload := self.job.params["upload"]:
+            transaction.on_commit(lambda: uploads.forget(upload))
+        if made < self.wanted:  # an error from `finish` would undo this batch
+            jobs.control.stop(self.job, Job.State.FAILED, error=self._shortfall(made))
+
+    def _shortfall(self, made: int) -> str:
+        kept = f"{made:,} of the {text.counted(self.wanted, 'pair')}"
+        return f"There is only enough for {kept}. Add data, or ask for fewer."
+
     def finish(self) -> dict[str, Any]:
-        result: dict[str, Any] = self.job.result
-        if self.job.params["upload"] and not self.job.failed:
-            transaction.on_commit(lambda: uploads.forget(self.job.params["upload"]))
         if self.job.done < self.wanted and not self.job.failed:
-            kept = f"{self.job.done:,} of the {text.counted(self.wanted, 'pair')}"
-            raise JobFailure(f"There is only enough for {kept}. Add data, or ask for fewer.")
+            raise JobFailure(self._shortfall(self.job.done))
+        result: dict[str, Any] = self.job.result
         return result
 
     def close(self) -> None:

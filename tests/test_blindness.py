@@ -61,6 +61,7 @@ def world(admin):
         "draft_id": [draft.pk],
         **dict.fromkeys(["uidb64", "token", "key", "secret"], "x"),
         "job_id": [job.pk],
+        "generator": ["maze"],
     }
     return team, eve, list(routes.addresses(values))
 

@@ -75,7 +75,7 @@ def test_every_page_is_accessible_and_fits(act_as, width, scheme):
         found |= dict.fromkeys(faults(page), address)
         for link in page.eval_on_selector_all("a[href^='/']", "links => links.map((a) => a.pathname)"):
             kind = "/".join(p for p in link.split("/") if not any(c.isdigit() or c == "-" for c in p))
-            kind += str(link.count("/"))
+            kind = re.sub("^/generators/.*", "/generators", kind) + str(link.count("/"))
             if kind not in kinds and not re.search(r"^/api|/images/|^/runs/.*/export", link):
                 kinds.add(kind)
                 waiting.append(link)

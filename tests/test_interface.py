@@ -1,5 +1,7 @@
 import io
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import click
@@ -7,6 +9,7 @@ from django.core.management import call_command
 
 from tests.support import routes
 from tests.support.people import client_for
+from viver.jobs import kinds
 from viver.main import viver
 
 
@@ -22,6 +25,15 @@ def test_the_openapi_schema_is_valid_and_has_every_route(admin):
 
 def test_the_migrations_match_the_models(db):
     call_command("makemigrations", "--check", "--dry-run", stdout=io.StringIO())
+
+
+def test_a_new_process_can_resume_every_kind_of_job():
+    """Without the pages, which import them all."""
+    code = "import django, viver; django.setup(); viver.discover('jobs'); print(*viver.jobs.kinds._KINDS)"
+    found = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert routes.patterns()
+    own = {name for name, kind in kinds._KINDS.items() if not kind.__module__.startswith("tests.")}
+    assert set(found.split()) == own
 
 
 def commands(group, words=""):

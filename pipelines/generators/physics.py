@@ -185,7 +185,7 @@ def _momentum(order: Order, ball: Ball, track: Track, solid: Rect) -> Fault:
     require(_is_clear(false, at - 1, at + 1, WALLS, ball.radius + 8))
     way = "left" if speed > 0 else "right"
     return Fault(
-        false, (at - 1, at), f"turns back to the {way} in mid-air at frame {at + 1}, touching nothing"
+        false, (at, at + 1), f"turns back to the {way} in mid-air at frame {at + 1}, touching nothing"
     )
 
 

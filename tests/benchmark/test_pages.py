@@ -48,6 +48,7 @@ def browser_of(client):
 
 def addresses(release):
     values = {"name": "v1", "run_id": release.runs.first().pk, "other_id": release.runs.last().pk}
+    values["slug"] = "bench"
     for pattern in set(urls.urlpatterns) - set(file_urls.urlpatterns):
         yield "/" + re.sub(r"<\w+:(\w+)>", lambda m: str(values.get(m[1], 1)), str(pattern.pattern))
 

@@ -6,6 +6,7 @@ import { zip } from "./zip.js";
 const DATA_FILE = /(^|\/)[^./][^/]*\.(jsonl?|ndjson|[ct]sv|parquet|zip)$/i;
 const HIDDEN = /(^|\/)\./;
 
+// Its `dataset` property is hidden by a field of that name.
 const form = document.querySelector("[data-upload]");
 
 /** `prepare` may change the form's data before it is sent, or throw a message. */
@@ -58,7 +59,7 @@ export function sendWithFiles(prepare) {
 async function asOneFile(files, onProgress) {
   const [[path, first]] = files;
   if (files.size === 1) {
-    if (first.size > form.dataset.mostBytes) throw new Error(`${first.name} is larger than an upload may be. Split it.`);
+    if (first.size > form.getAttribute("data-most-bytes")) throw new Error(`${first.name} is larger than an upload may be. Split it.`);
     return [first, first.name];
   }
   const name = [...files.keys()].find((other) => DATA_FILE.test(other)) ?? path;
@@ -69,7 +70,7 @@ async function asOneFile(files, onProgress) {
 function upload(body, onProgress) {
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
-    request.open("POST", form.dataset.upload);
+    request.open("POST", form.getAttribute("data-upload"));
     request.responseType = "json";
     request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
     request.onerror = () => reject(new Error("The upload broke off. Check the connection, choose the files again and retry."));

@@ -1,0 +1,1 @@
+"""Each answers a sample from its prompt and pixels, and imports nothing from the generators."""

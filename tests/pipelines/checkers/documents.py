@@ -1,0 +1,94 @@
+"""Screens are read by matching lettering. Charts and formulas are made again from the prompt."""
+
+import re
+
+import cv2
+import matplotlib
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.font_manager import FontProperties, findfont
+from matplotlib.mathtext import MathTextParser
+from PIL import Image, ImageDraw, ImageFont
+
+from tests.pipelines.checkers import colours
+
+ICONS = {
+    "☎": "^Call",
+    "✉": "email",
+    "✎": "^Edit",
+    "☆": "^Star",
+    "✕": "^Remove|^Close",
+    "✂": "^Cut",
+    "↶": "^Undo",
+    "⚙": "settings",
+    "+": " new ",
+    "?": "help",
+    "←": "^Go back",
+    "→": "^Go forward",
+    "↻": "^Reload",
+    "⌂": "home page",
+    "−": "^Minimise",
+    "□": "^Maximise",
+    "☰": "side menu",
+    "♡": "^Like",
+}
+
+
+def _match(picture, words, size):
+    """How well the lettering is found, and the height of its middle."""
+    font = ImageFont.truetype(findfont("DejaVu Sans"), size, layout_engine=ImageFont.Layout.BASIC)
+    sheet = Image.new("L", (300, 60))
+    ImageDraw.Draw(sheet).text((10, 10), words, 255, font)
+    x1, y1, x2, y2 = sheet.getbbox()
+    lettering = np.asarray(sheet.crop((x1 - 2, y1 - 2, x2 + 2, y2 + 2)))
+    if lettering.shape[1] > picture.width:
+        return 0, None
+    scores = np.abs(cv2.matchTemplate(np.asarray(picture.convert("L")), lettering, cv2.TM_CCOEFF_NORMED))
+    _, score, _, (x, y) = cv2.minMaxLoc(scores)
+    return score, (x, y + lettering.shape[0] / 2)
+
+
+def gui(prompt, images, facts):
+    picture, instruction = images[0], prompt.partition(": ")[2]
+    x1, y1, x2, y2 = box = colours.box(colours.painted(picture))
+    quoted = re.search("“(.*)”|page (\\d)", instruction)
+    name = quoted and (quoted[1] or quoted[2])
+    is_item = instruction.endswith("”")
+    icons = [icon for icon, pattern in ICONS.items() if re.search(pattern, instruction)]
+    face, size = (icons[0], 20) if icons else (instruction.split()[0] if is_item else name, 15)
+    if _match(picture.crop(box), face, size)[0] < 0.93:
+        return False
+    if not is_item:
+        return True
+    score, (x, y) = _match(picture, name, 15)
+    assert score > 0.95
+    is_card = " the “" in instruction  # a product's buttons are under its name; others share its row
+    return (0 < y1 - y < 60 and -10 < x1 - x < 200) if is_card else (y1 < y < y2 and x < x2)
+
+
+def charts(prompt, images, facts):
+    matplotlib.use("agg")
+    names = {}
+    exec(prompt, names)
+    names["fig"].canvas.draw()
+    drawn = np.array(names["fig"].canvas.buffer_rgba())[..., :3]
+    plt.close(names["fig"])
+    return np.array_equal(drawn, images[0])
+
+
+def _cropped(ink):
+    x1, y1, x2, y2 = colours.box(ink > 0)
+    return ink[y1:y2, x1:x2]
+
+
+def latex(prompt, images, facts):
+    grey = np.asarray(images[0].convert("L"), float)
+    shown = _cropped(255 - grey * 255 / grey[0, 0])
+
+    def typeset(size):
+        letters = FontProperties(size=size, math_fontfamily="cm")
+        return _cropped(np.asarray(MathTextParser("agg").parse(f"${prompt}$", 72, letters).image))
+
+    size = round(40 * shown.shape[1] / typeset(40).shape[1])
+    expected = (typeset(size + step) for step in (0, 1, -1))
+    return any(ink.shape == shown.shape and np.abs(ink - shown).max() < 8 for ink in expected)

@@ -1,0 +1,56 @@
+"""`PAIRS=30 pytest tests/pipelines/test_labels.py` checks that many for each variant and difficulty."""
+
+import os
+
+import numpy as np
+import pytest
+
+from pipelines import generators, making
+from pipelines.generators.interface import DIFFICULTIES
+from tests.pipelines.checkers import blocks, boards, colours, documents, patterns, physics, solids
+
+# With the pairs to check by default: fewer where they are slow to draw.
+CHECKERS = {
+    "abstract-patterns": (patterns.patterns, 5),
+    "spatial": (solids.spatial, 1),
+    "dynamic-physics": (physics.physics, 1),
+    "bounding-box": (solids.bounding_box, 1),
+    "pointing": (solids.pointing, 1),
+    "maze": (boards.maze, 3),
+    "frozenlake": (boards.frozenlake, 5),
+    "robotics": (blocks.robotics, 4),
+    "gui": (documents.gui, 3),
+    "charts": (documents.charts, 1),
+    "latex": (documents.latex, 1),
+}
+
+
+@pytest.mark.parametrize(
+    ("task", "variant"), [(task, v) for task in generators.names() for v in generators.find(task).variants]
+)
+def test_a_checker_that_reads_the_pixels_agrees_with_each_label(task, variant):
+    check, count = CHECKERS[task]
+    count = int(os.environ.get("PAIRS", count))
+    for difficulty in DIFFICULTIES:
+        pairs = list(making.pairs(making.Recipe(task, 7, difficulty, variant), count))
+        assert len(pairs) == count
+        for number, pair in enumerate(pairs):
+            answers = [bool(check(*half, pair.facts)) for half in (pair.true, pair.false)]
+            assert answers == [True, False], (difficulty, number, pair.false.prompt, pair.explanation)
+            assert_plainly_different(pair)
+
+
+def assert_plainly_different(pair):
+    """In the prompt or in the images, never both, and there where a region says."""
+    images = list(zip(pair.true.images, pair.false.images, strict=True))
+    changed = np.any(
+        [np.abs(np.asarray(a, np.int16) - np.asarray(b)).max(-1) > 40 for a, b in images], axis=0
+    )
+    assert pair.explanation and pair.regions
+    for x1, y1, x2, y2 in pair.regions:
+        assert 0 <= x1 < x2 <= changed.shape[1] and 0 <= y1 < y2 <= changed.shape[0]
+    if pair.true.prompt != pair.false.prompt:
+        assert not changed.any()
+    else:
+        assert changed.sum() >= 20
+        assert any(colours.overlap(region, colours.box(changed)) for region in pair.regions)
