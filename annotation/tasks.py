@@ -77,7 +77,7 @@ TASKS = {task.slug: task for task in (
          "Each named object needs exactly one point. A missed object, a doubled point or a point on "
          "something else makes it false."),
     Task("maze", "Maze", "Maze", "State Value Evaluation",
-         "Is the path in the maze a valid answer to the prompt?",
+         "Does the maze show the path or the move that the prompt describes?",
          "Follow the path cell by cell. It may not cross a wall, jump or end in the wrong place."),
     Task("frozenlake", "FrozenLake", "F.Lake", "State Value Evaluation",
          "Does the FrozenLake board show what the prompt describes, within the rules of the game?",

@@ -6,7 +6,7 @@ from pipelines.worlds.grids import DIAGONALS, MOVES, Cell, distance, moved, name
 from pipelines.worlds.lakes import Lake
 
 RULES = (
-    "FrozenLake on a {0}×{0} board whose ice is not slippery. An action moves the elf one cell, except that "
+    "This FrozenLake board is {0}×{0}, and is not slippery. An action moves the elf one cell, except that "
     "a move off the board leaves it in place. The game ends in a hole (a dark circle) or on the gift."
 )
 

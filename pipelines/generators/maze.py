@@ -58,7 +58,7 @@ def _step(order: Order, maze: Labyrinth) -> Pair:
         wrong = pick(rng, list(filter(grid.holds, jumps)))
         how = "which is not the next cell in any of the four directions"
     prompt = (
-        f"The two images show a {grid.rows}×{grid.rows} maze before and after one move. The blue dot "
+        f"The two images show the same {grid.rows}×{grid.rows} maze before and after one move. The blue dot "
         "has moved one cell up, down, left or right, and has crossed no wall."
     )
     before, after, astray = maze.with_player(here, legal, wrong)

@@ -133,7 +133,7 @@ def _gravity(order: Order, ball: Ball, track: Track, solid: Rect) -> Fault:
 
     false = rooms.simulate(ball, [solid], let_go, at)
     require(track[at * STEPS, 1] > track[(at - 1) * STEPS, 1] + 8)
-    require(_is_clear(false, at - 1, FRAMES - 1, [*WALLS, solid], ball.radius + 16))
+    require(_is_clear(false, at - 1, FRAMES - 1, [*WALLS, solid], ball.radius + 36))
     how = "rises ever faster" if rises else "hovers at one height"
     return Fault(false, (at, FRAMES - 1), f"stops falling at frame {at + 1} and {how}, with nothing under it")
 
@@ -180,7 +180,7 @@ def _momentum(order: Order, ball: Ball, track: Track, solid: Rect) -> Fault:
 
     false = rooms.simulate(ball, [solid], turn_back, at)
     speed = track[at * STEPS, 0] - track[(at - 1) * STEPS, 0]
-    require(abs(speed) > order.by_difficulty(30, 24, 18) and not _crosses(false, solid))
+    require(abs(speed) > order.by_difficulty(42, 36, 30) and not _crosses(false, solid))
     require(_is_clear(false, at - 2, at + 2, [*WALLS[:2], solid], ball.radius + 45))
     require(_is_clear(false, at - 1, at + 1, WALLS, ball.radius + 8))
     way = "left" if speed > 0 else "right"

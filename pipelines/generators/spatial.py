@@ -5,6 +5,7 @@ from pipelines.generators.interface import Generator, Half, Order, Pair, pick
 from pipelines.worlds.tabletops import Tabletop
 
 OPENING = "Seen from the camera,"
+DEPTH = ' "In front" means nearer to the camera.'
 RELATIONS = {"across": ("to the left of", "to the right of"), "away": ("in front of", "behind")}
 ORDERS = {"across": "from left to right", "away": "from front to back"}
 EXTREMES = {"across": ("farthest to the left", "farthest to the right"), "away": ("nearest", "farthest away")}
@@ -24,7 +25,8 @@ class Spatial(Generator):
         true, false, instead, concerned = ask(order, scene, order.rng.choice(list(RELATIONS)))
         images, why = [scene.picture()], f"{instead[0].upper()}{instead[1:]}."
         regions = [scene.boxes[number] for number in concerned]
-        halves = Half(f"{OPENING} {true}.", images), Half(f"{OPENING} {false}.", images)
+        note = DEPTH * any(words in true for words in ("front", "behind"))
+        halves = Half(f"{OPENING} {true}.{note}", images), Half(f"{OPENING} {false}.{note}", images)
         return Pair(*halves, why, regions, scene.facts)
 
 
@@ -36,7 +38,9 @@ def _precedes(scene: Tabletop, axis: str, first: int, second: int) -> bool:
         apart = (other.x - one.x) * camera.axes[0][0] + (other.y - one.y) * camera.axes[0][1]
         return bool(apart > room / 2) and scene.boxes[first][2] + 4 < scene.boxes[second][0]
     near, far = (math.hypot(s.x - camera.eye[0], s.y - camera.eye[1]) for s in (one, other))
-    return scene.depth(second) - scene.depth(first) > room and far - near > room / 2
+    # Depth is harder to compare across the picture.
+    aside = abs(sum(scene.boxes[first][::2]) - sum(scene.boxes[second][::2])) / 2
+    return scene.depth(second) - scene.depth(first) > room + aside / 200 and far - near > room / 2
 
 
 def _said(scene: Tabletop, one: int, relation: str, other: int) -> str:

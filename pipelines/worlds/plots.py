@@ -87,7 +87,8 @@ class Chart:
         words, rows = self.words, [[value * self.step for value in row] for row in self.values]
         names, title = words.get("category", ()), Call("set_title", words["title"])
         if self.layout == "pie":
-            return [Call("pie", rows, {"labels": names, "colors": self.colours, "autopct": "%.0f%%"}), title]
+            lettering = {"autopct": "%.0f%%", "pctdistance": 0.75, "textprops": {"backgroundcolor": "white"}}
+            return [Call("pie", rows, {"labels": names, "colors": self.colours} | lettering), title]
         looks = [{"color": colour} for colour in self.colours]
         for look, label in zip(looks, words.get("legend entry", ()), strict=False):
             look["label"] = label

@@ -76,37 +76,40 @@ def _named(rng: Random, count: int, instruction: str, *names: str) -> list[Contr
 
 
 def mobile(rng: Random, rows: int) -> Screen:
-    screen, calls = Screen(rng, (400, 780)), rng.sample(CALLS, 2 + rows // 4)
-    screen.panel((0, 0, 400, 96), 0.25, accent=True)
+    width, height, pitch = rng.randint(390, 440), rng.randint(780, 880), rng.randint(54, 66)
+    screen, calls = Screen(rng, (width, height)), rng.sample(CALLS, 2 + rows // 4)
+    screen.panel((0, 0, width, 96), 0.25, accent=True)
     screen.write(16, 16, f"{rng.randint(1, 12)}:{rng.randint(10, 59)}", faint=True)
-    screen.write(352, 16, f"{rng.randint(12, 99)}%", faint=True)
+    screen.write(width - 48, 16, f"{rng.randint(12, 99)}%", faint=True)
     screen.write(60, 64, rng.choice(["Contacts", "People", "Address book", "Directory"]), title=True)
     screen.strip(10, 64, [("☰", "Open the side menu")])
-    screen.strip(310, 64, rng.sample([("+", "Add a new contact"), ("⚙", "Open the settings")], 2))
+    screen.strip(width - 90, 64, rng.sample([("+", "Add a new contact"), ("⚙", "Open the settings")], 2))
     for number, person in enumerate(rng.sample(PEOPLE, rows)):
-        y = 132 + 66 * number
+        y = 132 + pitch * number
         screen.pen.circle((34, y), 20, tint(rng, 0.6, 0.25))
         screen.pen.text((34, y), person[0], "white", font(18, bold=True), "mm")
         screen.write(66, y - 9, person)
         screen.write(66, y + 12, f"555-01{rng.randint(10, 99)}", faint=True)
-        screen.strip(394 - 42 * len(calls), y, calls, item=person)
-        screen.panel((66, y + 32, 400, y + 33), 0.1)
-    screen.panel((0, 716, 400, 780), 0.07)
+        screen.strip(width - 6 - 42 * len(calls), y, calls, item=person)
+        screen.panel((66, y + pitch // 2, width, y + pitch // 2 + 1), 0.1)
+    screen.panel((0, height - 64, width, height), 0.07)
     tabs = _named(rng, 4, "Switch to the {} tab", "Recent", "Groups", "Keypad", "Nearby", "Profile", "Chats")
-    screen.strip(14, 746, tabs, step=97)
+    screen.strip(14, height - 34, tabs, step=width // 4 - 3)
     return screen
 
 
 def desktop(rng: Random, rows: int) -> Screen:
-    screen, chores = Screen(rng, (960, 620)), rng.sample(CHORES, 2 + rows // 4)
-    screen.panel((0, 0, 960, 40), 0.25, accent=True)
+    width, height = rng.randint(900, 1080), rng.randint(620, 720)
+    side, pitch = rng.randint(140, 220), rng.randint(40, 52)
+    screen, chores = Screen(rng, (width, height)), rng.sample(CHORES, 2 + rows // 4)
+    screen.panel((0, 0, width, 40), 0.25, accent=True)
     screen.write(16, 20, rng.choice(["Files", "Explorer", "Archive", "Cabinet"]), title=True)
-    screen.strip(830, 20, WINDOW)
-    screen.panel((0, 41, 960, 122), 0.07)
+    screen.strip(width - 130, 20, WINDOW)
+    screen.panel((0, 41, width, 122), 0.07)
     menus = _named(rng, 5, "Open the {} menu", "File", "View", "Insert", "Format", "Sort", "Window", "Go")
     screen.strip(8, 61, menus)
     screen.strip(8, 100, rng.sample(TOOLS, 5))
-    screen.panel((0, 123, 170, 620), 0.04)
+    screen.panel((0, 123, side, height), 0.04)
     places = _named(
         rng, 5, "Go to the {} folder", "Pictures", "Music", "Videos", "Downloads", "Work", "Trips"
     )
@@ -114,36 +117,41 @@ def desktop(rng: Random, rows: int) -> Screen:
         screen.strip(12, 156 + 42 * number, [place])
         screen.elements[-1] = screen.elements[-1]._replace(groups=frozenset(["places"]))
     for number, title in enumerate(rng.sample(DOCUMENTS, rows)):
-        y, name = 156 + 52 * number, f"{title}.{rng.choice(['pdf', 'txt', 'odt'])}"
-        screen.panel((190, y - 12, 208, y + 12), 0.6, accent=True, round_=2)
-        screen.write(220, y, name)
-        screen.write(420, y, f"{rng.randint(2, 990)} kB", faint=True)
-        screen.strip(950 - 88 * len(chores), y, chores, item=name)
-        screen.panel((186, y + 25, 944, y + 26), 0.1)
+        y, name = 156 + pitch * number, f"{title}.{rng.choice(['pdf', 'txt', 'odt'])}"
+        screen.panel((side + 20, y - 12, side + 38, y + 12), 0.6, accent=True, round_=2)
+        screen.write(side + 50, y, name)
+        screen.write(side + 220, y, f"{rng.randint(2, 990)} kB", faint=True)
+        screen.strip(width - 10 - 88 * len(chores), y, chores, item=name)
+        screen.panel((side + 16, y + pitch // 2, width - 16, y + pitch // 2 + 1), 0.1)
     return screen
 
 
 def web(rng: Random, rows: int) -> Screen:
-    screen, columns = Screen(rng, (960, 680)), rows // 2
+    whole, photo = rng.randint(960, 1120), rng.randint(80, 170)
+    screen, columns = Screen(rng, (whole, 420 + 2 * photo)), rows // 2
     shop = rng.choice(["Fernway", "Oakpost", "Brightcart", "Nordbox"])
-    screen.panel((0, 0, 960, 48), 0.12)
+    screen.panel((0, 0, whole, 48), 0.12)
     screen.strip(8, 24, BROWSING)
-    screen.panel((186, 9, 940, 39), 0, round_=15)
+    screen.panel((186, 9, whole - 20, 39), 0, round_=15)
     screen.write(204, 24, f"https://{shop.lower()}.example/shop", faint=True)
-    screen.panel((0, 49, 960, 108), 0.25, accent=True)
+    screen.panel((0, 49, whole, 108), 0.25, accent=True)
     screen.write(24, 79, shop, title=True)
     links = _named(rng, 5, "Go to the shop's {} page", "Offers", "Gifts", "Stores", "Orders", "About", "Blog")
-    screen.strip(520, 79, links)
-    width = 936 // columns
+    screen.strip(rng.choice([200, whole - 440]), 79, links)
+    width = (whole - 24) // columns
     buttons = rng.sample([("Buy", "Buy the {}"), ("♡", "Like the {}"), ("Compare", "Compare the {}")], 3)
     for number, product in enumerate(rng.sample(GOODS, 2 * columns)):
-        x, y = 18 + number % columns * width, 124 + number // columns * 252
-        screen.panel((x, y, x + width - 14, y + 238), 0.05, round_=screen.round)
-        screen.pen.rounded_rectangle((x + 8, y + 8, x + width - 22, y + 130), screen.round, tint(rng, 0.7))
-        screen.write(x + 12, y + 152, product)
-        screen.write(x + 12, y + 174, f"${rng.randint(8, 140)}.{rng.choice(['00', '50', '99'])}", faint=True)
-        screen.strip(x + 8, y + 210, buttons, item=product)
-    screen.strip(378, 648, [(f"{n}", f"Go to page {n} of the products") for n in range(1, 6)])
+        x, y = 18 + number % columns * width, 124 + number // columns * (photo + 122)
+        screen.panel((x, y, x + width - 14, y + photo + 108), 0.05, round_=screen.round)
+        screen.pen.rounded_rectangle((x + 8, y + 8, x + width - 22, y + photo), screen.round, tint(rng, 0.7))
+        screen.write(x + 12, y + photo + 22, product)
+        screen.write(
+            x + 12, y + photo + 44, f"${rng.randint(8, 140)}.{rng.choice(['00', '50', '99'])}", faint=True
+        )
+        screen.strip(x + 8, y + photo + 80, buttons, item=product)
+    screen.strip(
+        whole // 2 - 102, 388 + 2 * photo, [(f"{n}", f"Go to page {n} of the products") for n in range(1, 6)]
+    )
     return screen
 
 

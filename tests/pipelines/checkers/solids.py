@@ -72,7 +72,7 @@ def spatial(prompt, images, facts):
         way = ways[re.search("|".join(ways), words)[0]]
         return lambda name: feet[name] @ way
 
-    claim = prompt.removeprefix("Seen from the camera, ").removesuffix(".")
+    claim = prompt.removeprefix("Seen from the camera, ").partition(".")[0]
     if order := re.fullmatch(r".*order from (\w+) to \w+: (.*)", claim):
         return all(one > other for one, other in pairwise(map(towards(order[1]), order[2].split(", "))))
     if extreme := re.fullmatch(r"the (\w+)(?: object)? that is (.*) is (.*)", claim):
