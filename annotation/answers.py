@@ -8,9 +8,9 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from annotation import decisions, eligibility, exposure, queues, samples, stages
+from annotation import batches, decisions, eligibility, exposure, queues, samples, stages
 from annotation.decisions import Decision, Recheck, Review, Vote
-from annotation.models import GOLD, Assignment, Member, Sample, Stage, stages_of
+from annotation.models import AUDIT, GOLD, Assignment, Member, Sample, Stage, stages_of
 from viver.errors import Conflict, NotAllowed, NotFound
 from viver.models import User
 
@@ -59,9 +59,15 @@ def _require_seat(assignment: Assignment, sample: Sample) -> None:
         raise Conflict("You have had another part in this pair since it was given to you.")
 
 
-@transaction.atomic
 def submit(assignment: Assignment, body: object, *, simulated: bool = False) -> None:
     """Record a decision and move the sample on. The same decision again changes nothing."""
+    _record(assignment, body, simulated)
+    if assignment.stage == AUDIT and assignment.sample.batch:  # apart, as it locks the batch's every pair
+        batches.conclude(assignment.sample.batch)
+
+
+@transaction.atomic
+def _record(assignment: Assignment, body: object, simulated: bool) -> None:
     decision = decisions.read(assignment.queue, body)
     digest = hashlib.sha256(json.dumps(decision.model_dump(), sort_keys=True).encode()).hexdigest()
     sample = _lock(assignment)

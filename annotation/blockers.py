@@ -7,7 +7,7 @@ from django.db.models import Case, Count, F, Max, QuerySet, Value, When
 from django.db.models.expressions import Combinable
 
 from annotation import eligibility, queues, stages
-from annotation.models import GROUPS, QUEUE_ROLES, Assignment, Dataset, Member, Role, Sample, Stage
+from annotation.models import BATCHED, GROUPS, QUEUE_ROLES, Assignment, Dataset, Member, Role, Sample, Stage
 from viver.text import counted
 
 QUEUES = (Stage.REVIEW, Stage.EVALUATION, Stage.RECHECK)
@@ -31,7 +31,7 @@ class Blocker:
 def find(dataset: Dataset, *, blind: bool = False) -> list[Blocker]:
     """For someone `blind`, recheck's samples are left out: their number tells how votes went."""
     queues.end_expired(dataset.pk)
-    present = set(dataset.samples.values_list("stage", flat=True).distinct())
+    present = set(dataset.samples.exclude(BATCHED).values_list("stage", flat=True).distinct())
     found = list(_orphaned_drafts(dataset))
     for place, stage in enumerate(QUEUES):
         if not dataset.votes and stage != Stage.REVIEW and stage not in present:
@@ -91,7 +91,7 @@ def _eligible(dataset: Dataset, stage: str, team: list[Member]) -> Combinable:
 
 
 def _stuck(dataset: Dataset, stage: str, group: str | None, team: list[Member]) -> Blocker | None:
-    waiting: QuerySet[Sample] = dataset.samples.filter(stage=stage, seats__gt=0)
+    waiting: QuerySet[Sample] = dataset.samples.filter(eligibility.at(stage), seats__gt=0)
     if group:
         waiting = waiting.filter(group=group)
     skips = Assignment.objects.filter(

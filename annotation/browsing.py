@@ -32,6 +32,7 @@ class Filters:
     author: str = ""
     often: str = ""
     only: str = ""
+    batch: str = ""
 
     @classmethod
     def read(cls, query: Mapping[str, object]) -> "Filters":
@@ -45,6 +46,8 @@ class Filters:
         ):
             if given[name] and given[name] not in choices:
                 raise ViverError(f"{name} must be one of: {', '.join(choices)}.")
+        if filters.batch and not (filters.batch.isdecimal() and len(filters.batch) < 10):
+            raise ViverError("batch must be a batch's number.")
         return filters
 
     @classmethod
@@ -63,6 +66,8 @@ class Filters:
         for word in self.q.split():
             in_text = Q(revision__prompt__icontains=word) | Q(revision__explanation__icontains=word)
             samples = samples.filter(in_text | Q(key__iexact=word) | Q(pair__key__iexact=word))
+        if self.batch:
+            samples = samples.filter(batch=int(self.batch))
         if self.stage:
             samples = samples.filter(stage=self.stage)
         if self.task:

@@ -8,7 +8,7 @@ from django.db.models import Count, Exists, OuterRef, QuerySet, Sum
 from pydantic import Field
 
 from annotation import stages, tasks
-from annotation.models import GROUPS, Assignment, Dataset, Line, Sample, Stage
+from annotation.models import BATCHED, GROUPS, Assignment, Dataset, Line, Sample, Stage
 from viver import text
 from viver.errors import Conflict, NotFound, ViverError, did_you_mean
 from viver.schemas import Body
@@ -61,6 +61,10 @@ def create(slug: str, *, policy: str = "paper", title: str = "") -> Dataset:
     return dataset
 
 
+def find_or_create(slug: str) -> Dataset:
+    return Dataset.objects.filter(slug=check_slug(slug, "a dataset")).first() or create(slug)
+
+
 def find(slug: str) -> Dataset:
     """For the command line and admins. Everyone else comes through `access.enter`."""
     if dataset := Dataset.objects.filter(slug=text.checked(slug, "The name", limit=200)).first():
@@ -94,7 +98,7 @@ def configure(dataset: Dataset, settings: Settings) -> Dataset:
 
 
 def _apply_quota(dataset: Dataset, stage: str) -> None:
-    waiting = dataset.samples.filter(stage=stage)
+    waiting = dataset.samples.filter(~BATCHED, stage=stage)
     if quota := stages.quota(dataset, stage):
         touched = Exists(Assignment.objects.filter(sample=OuterRef("pk"), stage=stage))
         waiting.exclude(touched).update(seats=quota)

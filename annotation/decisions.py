@@ -69,8 +69,13 @@ class Recheck(Timed, Changes):
     comment: str | None = None
 
 
-Decision = Vote | Review | Recheck
-SHAPES: dict[str, type[Decision]] = {"review": Review, "evaluation": Vote, "recheck": Recheck}
+class Audit(Timed):
+    decision: Literal["correct", "wrong"]
+    comment: str | None = None
+
+
+Decision = Vote | Review | Recheck | Audit
+SHAPES: dict[str, type[Decision]] = {"review": Review, "evaluation": Vote, "recheck": Recheck, "audit": Audit}
 
 
 def read(stage: str, body: object) -> Decision:
@@ -84,6 +89,6 @@ def read(stage: str, body: object) -> Decision:
             raise ViverError("A sample that fails a check cannot be approved. Request changes or reject it.")
         if decision.decision == "request_changes" and not (decision.comment or decision.checks.failed):
             raise ViverError("Say in the comment what the author should change.")
-    elif (decision.decision == "refine") != bool(decision.changed_fields()):
+    elif isinstance(decision, Recheck) and (decision.decision == "refine") != bool(decision.changed_fields()):
         raise ViverError('Send changed fields, such as "prompt", with "refine" and with no other decision.')
     return decision

@@ -8,7 +8,19 @@ from collections.abc import Collection
 from django.db.models import Exists, Func, IntegerField, OuterRef, Q, QuerySet, Subquery
 from django.db.models.lookups import Exact, GreaterThanOrEqual
 
-from annotation.models import GOLD, QUEUE_ROLES, Assignment, Dataset, Involvement, Member, Role, Sample, Stage
+from annotation.models import (
+    AUDIT,
+    BATCHED,
+    GOLD,
+    QUEUE_ROLES,
+    Assignment,
+    Dataset,
+    Involvement,
+    Member,
+    Role,
+    Sample,
+    Stage,
+)
 
 State = Assignment.State
 
@@ -97,12 +109,19 @@ def open_to(member: Member, stage: str, *, repeats: bool = False, one_by_one: bo
     allowed = Q(Exact(how_many(them, bars), 0)) if one_by_one else ~Q(Exists(involved(them, bars)))
     if stage == Stage.EVALUATION:
         return allowed & Q(group=member.group)
-    return allowed & ~vote_needed(member) if member.is_blind else allowed
+    return allowed & ~vote_needed(member) if member.is_blind and stage != AUDIT else allowed
+
+
+def at(stage: str) -> Q:
+    """Samples that belong to a queue."""
+    if stage == AUDIT:
+        return BATCHED
+    return Q(stage=stage) & ~BATCHED if stage == Stage.REVIEW else Q(stage=stage)
 
 
 def waiting(member: Member, stage: str, **how: bool) -> QuerySet[Sample]:
     """What this person could lease now."""
-    free = Sample.objects.filter(dataset=member.dataset_id, stage=stage, seats__gt=0)
+    free = Sample.objects.filter(at(stage), dataset=member.dataset_id, seats__gt=0)
     return free.filter(open_to(member, stage, **how))
 
 

@@ -8,7 +8,7 @@ from django.db.models import Aggregate, Count, F, FloatField, Q, QuerySet
 
 from annotation import browsing, gold, members
 from annotation.agreement import krippendorff_alpha
-from annotation.models import Assignment, Dataset, Sample, Stage
+from annotation.models import AUDIT, Assignment, Dataset, Sample, Stage
 from annotation.tasks import TASKS
 
 State = Assignment.State
@@ -87,6 +87,7 @@ def by_person(dataset: Dataset, samples: QuerySet[Sample]) -> list[dict[str, Any
         .annotate(
             reviews=Count("pk", filter=done & Q(stage=Stage.REVIEW)),
             rechecks=Count("pk", filter=done & Q(stage=Stage.RECHECK)),
+            audits=Count("pk", filter=done & Q(stage=AUDIT)),
             votes=Count("pk", filter=counting),
             right=Count("pk", filter=counting & Q(answer=F("revision__answer"))),
             skips=Count("pk", filter=Q(state=State.SKIPPED)),
@@ -103,7 +104,7 @@ def by_person(dataset: Dataset, samples: QuerySet[Sample]) -> list[dict[str, Any
             {
                 **members.describe(member),
                 "authored": authored.get(member.user_id, 0),
-                **{name: own.get(name, 0) for name in ("reviews", "votes", "rechecks", "skips")},
+                **{name: own.get(name, 0) for name in ("reviews", "votes", "rechecks", "audits", "skips")},
                 "accuracy": own["right"] / own["votes"] if own.get("votes") else None,
                 "gold": tested.get(member.pk, {"answered": 0, "right": 0}),
                 "median_seconds": own.get("pace"),

@@ -23,6 +23,8 @@ SAID = {
     "keep": "kept",
     "refine": "refined",
     "remove": "removed",
+    "correct": "audited it as correct",
+    "wrong": "audited it as wrong",
 }
 
 

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from annotation.content import MAX_KEY, Content
 from annotation.tasks import TASKS, Task
-from viver.models import User
+from viver.models import Job, User
 
 
 class Stage(models.TextChoices):
@@ -41,12 +41,15 @@ class Use(models.TextChoices):
 
 FINISHED = (Stage.ACCEPTED, Stage.REMOVED)
 GOLD = "gold"  # an assignment's stage, in the evaluation queue; its answer is never a vote
+AUDIT = "audit"  # an assignment's stage; its sample stays in review
+# Samples that wait for their batch's outcome. Any move makes one an ordinary sample.
+BATCHED = Q(batch__isnull=False, round=1)
 GROUPS = ("A", "B")
 QUEUE_ROLES: dict[str, str] = {
     "review": Role.REVIEWER,
     "evaluation": Role.EVALUATOR,
     "recheck": Role.RECHECKER,
-    "audit": Role.AUDITOR,
+    AUDIT: Role.AUDITOR,
 }
 
 
@@ -120,6 +123,39 @@ class Pair(models.Model):
         constraints = [models.UniqueConstraint("dataset", "key", name="pair_key_once")]
 
 
+class Batch(models.Model):
+    """The samples of one pipeline job. They are accepted or rejected together. See `annotation.batches`."""
+
+    class State(models.TextChoices):
+        OPEN = "open"
+        AUDITING = "auditing"
+        PASSED = "passed"
+        UNAUDITED = "unaudited"  # accepted by an admin
+        REJECTED = "rejected"
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="batches")
+    job = models.OneToOneField(Job, models.PROTECT, null=True, related_name="+")
+    state = models.CharField(max_length=10, choices=State, default=State.OPEN)
+    threshold = models.FloatField(null=True, help_text="It passes if its error rate is below this.")
+    confidence = models.FloatField(null=True)
+    outcome = models.JSONField(null=True, help_text="The audit's figures when it was decided.")
+    decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"Batch {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return f"/batches/{self.pk}"
+
+    @property
+    def is_decided(self) -> bool:
+        return self.state not in (self.State.OPEN, self.State.AUDITING)
+
+
 def random_draw_order() -> float:
     return random.SystemRandom().random()
 
@@ -134,6 +170,8 @@ class Sample(models.Model):
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     imported_digest = models.CharField(max_length=64, blank=True)
     use = models.CharField(max_length=10, choices=Use, blank=True, default="")
+    batch = models.ForeignKey(Batch, models.PROTECT, null=True, related_name="samples", db_index=False)
+    audit_place = models.PositiveIntegerField(null=True, help_text="Its turn in its batch's audit.")
 
     stage = models.CharField(max_length=10, choices=Stage)
     round = models.PositiveIntegerField(default=1, help_text="Goes up at every move.")
@@ -179,10 +217,15 @@ class Sample(models.Model):
             ),
             models.Index("dataset", name="sample_revoting", condition=Q(stage="evaluation", revoting=True)),
             models.Index("dataset", "use", name="sample_in_use", condition=~Q(use="")),
+            models.Index("batch", "audit_place", name="sample_in_batch", condition=Q(batch__isnull=False)),
         ]
 
     def get_absolute_url(self) -> str:
         return reverse("sample", args=[self.dataset.slug, self.pk])
+
+    @property
+    def is_batched(self) -> bool:
+        return self.batch_id is not None and self.round == 1
 
     @property
     def twin(self) -> "Sample | None":

@@ -5,7 +5,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef
 
 from annotation import answers, eligibility, line, queues
-from annotation.models import QUEUE_ROLES, Assignment, Member, Stage, stages_of
+from annotation.models import AUDIT, QUEUE_ROLES, Assignment, Member, Stage, stages_of
 from viver.text import counted
 
 State = Assignment.State
@@ -39,21 +39,23 @@ def describe(member: Member, stage: str) -> dict[str, Any]:
 
 def why_empty(member: Member, stage: str) -> str:
     dataset = member.dataset
-    if stage == "audit":
-        return "No batch is waiting for an audit."
+    if stage == AUDIT:
+        return " ".join(_about_this_stage(member, stage)) or "No batch is waiting for an audit."
     if stage == Stage.EVALUATION and not dataset.votes:
         return "This dataset takes no blind votes: a sample is accepted when it is approved."
     if stage == Stage.RECHECK and member.is_blind:  # a count would tell them how their votes went
         return "Nothing in recheck is open to you. You cannot recheck a pair that you wrote or voted on."
     reasons = _about_this_stage(member, stage)
     earlier = {"review": Stage.DRAFT, "evaluation": Stage.REVIEW, "recheck": Stage.EVALUATION}[stage]
-    if upstream := dataset.samples.filter(stage=earlier).count():
+    if upstream := dataset.samples.filter(eligibility.at(earlier)).count():
         reasons.append(f"More may come from the {counted(upstream, 'sample')} still in {earlier}.")
     return " ".join(reasons) or f"No sample is waiting for {stage}."
 
 
 def _about_this_stage(member: Member, stage: str) -> list[str]:
-    here = member.dataset.samples.filter(stage=stage)
+    here = member.dataset.samples.filter(eligibility.at(stage))
+    if stage == AUDIT:
+        here = here.exclude(audit_place=None)
     if stage == Stage.EVALUATION:
         here = here.filter(group=member.group)
     mine = member.assignments.filter(sample=OuterRef("pk"), revision=OuterRef("revision"), stage=stage)
@@ -65,6 +67,7 @@ def _about_this_stage(member: Member, stage: str) -> list[str]:
         "review": "you have had another part in the pair, or it needs your blind vote",
         "evaluation": "you have been shown the answer, or the other half of the pair",
         "recheck": "you have had another part in the pair",
+        "audit": "you have had another part in the pair",
     }[stage]
     counts = {
         "You skipped {}.": skipped.count(),

@@ -11,7 +11,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from annotation import eligibility, exposure, gold, line, stages
-from annotation.models import GOLD, QUEUE_ROLES, Assignment, Member, Sample, Stage, stages_of
+from annotation.models import AUDIT, GOLD, QUEUE_ROLES, Assignment, Member, Sample, Stage, stages_of
 from viver.errors import NotAllowed, NotFound, ViverError
 
 State = Assignment.State
@@ -57,7 +57,8 @@ def next_assignments(member: Member, stage: str, *, ahead: int = 0) -> list[Assi
 def _candidates(member: Member, stage: str) -> list[Offer]:
     """Samples to try, each with the terms on which this person would get it."""
     if stage != Stage.EVALUATION:
-        oldest = eligibility.waiting(member, stage).order_by("entered_at", "pair", "half")
+        order = ("batch_id", "audit_place") if stage == AUDIT else ("entered_at", "pair", "half")
+        oldest = eligibility.waiting(member, stage).order_by(*order)
         return [(sample, "fresh") for sample in oldest[: line.LOOKAHEAD]]
     if fresh := line.upcoming(member):
         test = gold.draw(member)

@@ -64,7 +64,8 @@ def recount(sample: Sample) -> list[Assignment]:
     this_round = [a for a in everything if a.round == sample.round]
     decided = votes if sample.stage == Stage.EVALUATION else [a for a in this_round if a.state == State.DONE]
     leased = sum(a.state == State.LEASED for a in this_round)
-    seats = max(0, quota(sample.dataset, sample.stage) - len(decided) - leased)
+    wanted = int(sample.audit_place is not None) if sample.is_batched else quota(sample.dataset, sample.stage)
+    seats = max(0, wanted - len(decided) - leased)
     if seats > sample.seats:
         return_to_pool(sample)
     sample.seats = seats
@@ -86,7 +87,9 @@ def _after_votes(sample: Sample) -> Stage | None:
 def settle(sample: Sample) -> None:
     """Save the sample's tallies, and move it on if its stage has the decisions that it needs."""
     decided = recount(sample)
-    if sample.stage == Stage.EVALUATION:
+    if sample.is_batched:
+        destination = None
+    elif sample.stage == Stage.EVALUATION:
         destination = _after_votes(sample)
     elif final := [OUTCOMES[a.decision] for a in decided if a.decision in OUTCOMES]:
         destination = final[0]

@@ -51,7 +51,7 @@ class Contents:
         return balance
 
 
-def warnings(balance: Balance) -> list[str]:
+def warnings(balance: Balance, where: str = "in this release") -> list[str]:
     """What would let a model beat chance without looking, or hide samples from pair accuracy."""
     found = []
     for task in (task for task in TASKS if task in balance):
@@ -62,5 +62,5 @@ def warnings(balance: Balance) -> list[str]:
                 f"{'true' if true > false else 'false'} scores {max(true, false) / (true + false):.3f}."
             )
     if lone := sum(counts["lone"] for counts in balance.values()):
-        found.append(f"{counted(lone, 'pair has', 'pairs have')} only one half in this release.")
+        found.append(f"{counted(lone, 'pair has', 'pairs have')} only one half {where}.")
     return found

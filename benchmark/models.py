@@ -27,6 +27,9 @@ class Release(models.Model):
     balance = models.JSONField(help_text='By task, the counts "true", "false" and "lone" (halves).')
     human = models.JSONField(default=dict, help_text="The blind votes' tallies, by metric and task.")
     simulated = models.BooleanField(default=False, help_text="A script cast some of its blind votes.")
+    unaudited = models.PositiveIntegerField(
+        default=0, help_text="Samples of batches that skipped their audit."
+    )
     public = models.BooleanField(default=False, help_text="Anyone may see its leaderboard.")
     created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)

@@ -8,7 +8,7 @@ from django.db import connection, transaction
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When
 from django.db.models.functions import MD5
 
-from annotation import datasets, exposure, intake, stages, tasks
+from annotation import batches, datasets, exposure, intake, stages, tasks
 from annotation.content import BadRows, Problem, Record
 from annotation.models import Dataset, Role, Stage
 from benchmark import contents, metrics
@@ -54,7 +54,8 @@ def freeze(
         what = "pairs" if whole_pairs else "samples"
         raise ViverError(f'"{dataset.slug}" has no accepted {what} yet, so there is nothing to freeze.')
     simulated = stages.counting_votes().filter(sample__in=accepted, simulated=True).exists()
-    release = draft.close(dataset=dataset, human=_human_tallies(draft.id), simulated=simulated, created_by=by)
+    facts = {"human": _human_tallies(draft.id), "unaudited": accepted.filter(batches.UNAUDITED).count()}
+    release = draft.close(dataset=dataset, simulated=simulated, created_by=by, **facts)
     return publish(release) if public else release
 
 
@@ -219,9 +220,11 @@ def reveal(release: Release, user: User | None, *, only: Iterable[Entry] | None 
 
 
 def warnings(release: Release) -> list[str]:
-    """Of its balance, and of its latest shortcut report."""
-    job = reports.latest(Subject("release", release.name))
-    return contents.warnings(release.balance) + (job.result["warnings"] if job and job.result else [])
+    said, job = contents.warnings(release.balance), reports.latest(Subject("release", release.name))
+    if release.unaudited:
+        count = text.counted(release.unaudited, "model-made sample was", "model-made samples were")
+        said.append(f"{count} accepted without an audit.")
+    return said + (job.result["warnings"] if job and job.result else [])
 
 
 def describe(release: Release) -> dict[str, Any]:
@@ -234,5 +237,6 @@ def describe(release: Release) -> dict[str, Any]:
         "warnings": warnings(release),
         "public": release.public,
         "simulated_votes": release.simulated,
+        "unaudited": release.unaudited,
         "created_at": release.created_at.isoformat(),
     }

@@ -1,4 +1,4 @@
-"""From a click to an object's mask, with SAM 2.1.
+"""From a click to an object's mask, or to every mask of a picture, with SAM 2.1.
 
 best = Segmenter(spec).segment(picture, points=[(320, 240, True)])[0].mask
 """
@@ -9,6 +9,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 from PIL import Image
 
 from inference.backends import local
@@ -21,6 +22,8 @@ from viver.errors import ViverError
 MAX_POINTS = 64
 SIDE = 1024  # SAM sees no finer, so a job works on a larger image at a whole fraction of its size
 KEPT_EMBEDDINGS = 16  # of 16 MiB each
+LEAST_SCORE, LEAST_STABILITY, MOST_OVERLAP = 0.8, 0.9, 0.7  # for `everything`
+POINTS_AT_ONCE = 8  # a click waits for that many
 
 Points = Sequence[Sequence[float]]  # x, y, and whether the point is inside the object
 
@@ -33,6 +36,25 @@ _embedding = threading.Lock()
 class Found(NamedTuple):
     mask: Mask
     score: float  # the model's own estimate of the mask's IoU with the object
+
+
+class Outline(NamedTuple):
+    """A mask on a coarse square. Hundreds of them at a picture's own size would fill the memory."""
+
+    logits: Any
+    score: float
+
+    @property
+    def share(self) -> float:
+        return float((self.logits > 0).mean())
+
+    def mask(self, size: tuple[int, int]) -> Mask:
+        return (
+            np.asarray(
+                Image.fromarray(self.logits.astype(np.float32)).resize(size, Image.Resampling.BILINEAR)
+            )
+            > 0
+        )
 
 
 class _Loaded:
@@ -84,13 +106,39 @@ class Segmenter:
         self, digest: str, load: Callable[[], Image.Image], points: Points, box: Sequence[float] | None
     ) -> list[Found]:
         """`segment` for checked input, which calls `load` only if the picture is not embedded yet."""
-        with _slot.lock:
-            loaded = _slot.engine(self.spec, lambda: _Loaded(self.spec), packages=Sam.packages, extra="local")
+        loaded = self._load()
         embedding = loaded.embedding(digest, load)
         if not points and box is None:
             return []
         found = (Found(*pair) for pair in loaded.sam.masks(embedding, points, box))
         return sorted((f for f in found if f.mask.any()), key=lambda f: -f.score)
+
+    def _load(self) -> _Loaded:
+        with _slot.lock:
+            loaded: _Loaded = _slot.engine(
+                self.spec, lambda: _Loaded(self.spec), packages=Sam.packages, extra="local"
+            )
+        return loaded
+
+    def everything(self, picture: Image.Image, grid: int) -> list[Outline]:
+        """The distinct, sharply bounded masks at `grid` by `grid` points."""
+        sam, steps = self._load().sam, (np.arange(grid) + 0.5) / grid
+        with _embedding:
+            embedding = sam.embed(picture)
+        points = [(float(x * picture.width), float(y * picture.height)) for y in steps for x in steps]
+        sound = []
+        for first in range(0, len(points), POINTS_AT_ONCE):
+            for logits, score in zip(
+                *sam.outlines(embedding, points[first : first + POINTS_AT_ONCE]), strict=True
+            ):
+                if score >= LEAST_SCORE and (logits > 1).sum() > LEAST_STABILITY * (logits > -1).sum():
+                    sound.append(Outline(logits.astype(np.float16), score))
+        kept: list[tuple[Outline, Mask]] = []
+        for outline in sorted(sound, key=lambda outline: -outline.score):
+            mask = outline.logits > 0
+            if all(np.count_nonzero(mask & m) <= MOST_OVERLAP * np.count_nonzero(mask | m) for _, m in kept):
+                kept.append((outline, mask))
+        return [outline for outline, _ in kept]
 
 
 def check(points: object, box: object, size: tuple[int, int]) -> None:

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from benchmark.files.frames import FRAMES
+from pipelines.cleaning.cli import clean
+from pipelines.synthetic.cli import batch, synthesize
 from viver import text
 from viver.console import Result, action, background_option, follow, job_failure, printable, run_job, table
 from viver.errors import ViverError
@@ -105,4 +107,4 @@ def preview(pairs: int, out: Path, **options: Any) -> Result:
     return Result({"pairs": len(drawn), "path": out}, f"Drew {text.counted(len(drawn), 'pair')} in {out}.")
 
 
-commands = [generate, generator]
+commands = [generate, generator, synthesize, clean, batch]

@@ -13,7 +13,7 @@ from django.urls import reverse
 
 from annotation import datasets
 from annotation.content import Problem
-from annotation.models import Dataset, Stage
+from annotation.models import Stage
 from benchmark.files import uploads
 from pipelines import making, storing
 from pipelines.making import MAX_PAIRS, MAX_PROBLEMS, Recipe, Stock
@@ -50,8 +50,7 @@ def start(
         raise ViverError(f"Generated samples can start in: {', '.join(STAGES)}.")
     if workers is not None and not 1 <= workers <= MAX_WORKERS:
         raise ViverError(f"One job has 1 to {MAX_WORKERS} workers.")
-    if not Dataset.objects.filter(slug=datasets.check_slug(dataset, "a dataset")).exists():
-        datasets.create(dataset)
+    datasets.find_or_create(dataset)
     params = {
         "recipe": asdict(recipe),
         "pairs": pairs,

@@ -1,10 +1,12 @@
 import os
 import shutil
+from contextlib import ExitStack
 
 import pytest
 from hypothesis import HealthCheck, settings
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support.chat_server import ChatServer
 from tests.support.gate import Gate
 from tests.support.homes import RealHome
 from viver import accounts
@@ -54,6 +56,15 @@ def home(tmp_path):
     home = RealHome(tmp_path / "home")
     yield home
     home.close()
+
+
+@pytest.fixture
+def serve(monkeypatch):
+    """Starts model servers. Retries come at once."""
+    monkeypatch.setattr("viver.jobs.runner.FIRST_RETRY_SECONDS", 0)
+    monkeypatch.setattr("viver.jobs.runner.IDLE_SECONDS", 0.01)
+    with ExitStack() as stack:
+        yield lambda *script, kind=ChatServer, **options: stack.enter_context(kind(*script, **options))
 
 
 @pytest.fixture(autouse=True)

@@ -8,7 +8,7 @@ from django.db.models import F
 from django.test import Client
 
 from annotation import access, answers, members, references, threads
-from annotation.models import Revision, Sample
+from annotation.models import Batch, Revision, Sample
 from benchmark import releases
 from studio import revising, sources
 from studio.folders import Entry
@@ -46,6 +46,8 @@ def world(admin):
     revision, entered = held.revision, access.enter(admin, "bench")
     source, _ = sources.add(entered, revision.images[0], Entry("a.png", "A private remark."))
     draft = revising.start(entered, held.sample_id)
+    batch = Batch.objects.create(dataset=team.dataset)
+    Sample.objects.filter(key="g0t").update(batch=batch)
     values = {
         "slug": ["bench"],
         "name": ["v1", "a0"],
@@ -62,6 +64,7 @@ def world(admin):
         **dict.fromkeys(["uidb64", "token", "key", "secret"], "x"),
         "job_id": [job.pk],
         "generator": ["maze"],
+        "batch_id": [batch.pk],
     }
     return team, eve, list(routes.addresses(values))
 

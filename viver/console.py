@@ -49,6 +49,10 @@ def action(*, database: bool = True) -> Callable[[Callable[..., Result]], Callab
 
 background_option = click.option("--background", is_flag=True, help="Queue the job for a worker.")
 
+budget_option = click.option(
+    "--budget", type=float, metavar="DOLLARS", help="Pause once this is spent in all."
+)
+
 
 def printable(words: str) -> str:
     """Words from users and models must not steer the terminal."""
@@ -81,7 +85,8 @@ def run_job(job: "Job", *, background: bool, report: Callable[[dict[str, Any]], 
 def job_failure(job: "Job") -> str:
     if job.state == job.State.SUCCEEDED:
         return ""
-    cause = f"failed: {job.error}" if job.error else f"is {job.state}."
+    state = "failed" if job.state == job.State.FAILED else f"is {job.state}"
+    cause = f"{state}: {job.error}" if job.error else f"{state}."
     return f"Job {job.pk} {cause}\nContinue it with `viver job resume {job.pk}`."
 
 

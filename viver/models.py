@@ -64,6 +64,8 @@ class Job(models.Model):
     total = models.PositiveIntegerField(default=0)
     done = models.PositiveIntegerField(default=0)
     failed = models.PositiveIntegerField(default=0)
+    spent = models.FloatField(default=0, help_text="Dollars, for the kinds that count them.")
+    budget = models.FloatField(null=True, help_text="It pauses once it has spent this.")
     result = models.JSONField(null=True)
     error = models.TextField(blank=True)
     link = models.CharField(max_length=300, blank=True, help_text="The page that shows the outcome.")

@@ -100,7 +100,7 @@ def dashboard(slug: str) -> Result:
             for task, r in {**figures["tasks"], "all": figures["total"]}.items()
         ),
     )
-    counts = ("authored", "reviews", "votes", "rechecks", "skips")
+    counts = ("authored", "reviews", "votes", "rechecks", "audits", "skips")
     people = table(
         ["Person", *map(str.title, counts), "Accuracy", "Gold", "Seconds"],
         (

@@ -29,6 +29,7 @@ def filter_options(function: Callable[..., None]) -> Callable[..., None]:
         click.option("--author"),
         click.option("--often", type=click.Choice(["flagged", "skipped", "missed"])),
         click.option("--only", type=click.Choice(["gold", "examples", "discussed"])),
+        click.option("--batch", metavar="ID"),
     ):
         function = option(function)
     return function

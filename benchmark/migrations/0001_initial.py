@@ -5,7 +5,7 @@ import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
 
-FROZEN = "id, name, dataset_id, sha256, size, balance, human, simulated, created_by_id, created_at"
+FROZEN = "id, name, dataset_id, sha256, size, balance, human, simulated, unaudited, created_by_id, created_at"
 RELEASES_NEVER_CHANGE = migrations.RunSQL(
     f"""
     CREATE TRIGGER never_changes BEFORE UPDATE OF {FROZEN} OR DELETE ON benchmark_release
@@ -68,6 +68,12 @@ class Migration(migrations.Migration):
                 (
                     "simulated",
                     models.BooleanField(default=False, help_text="A script cast some of its blind votes."),
+                ),
+                (
+                    "unaudited",
+                    models.PositiveIntegerField(
+                        default=0, help_text="Samples of batches that skipped their audit."
+                    ),
                 ),
                 ("public", models.BooleanField(default=False, help_text="Anyone may see its leaderboard.")),
                 ("created_at", models.DateTimeField(auto_now_add=True)),

@@ -51,6 +51,24 @@ class Sam:
     ) -> list[tuple[Mask, float]]:
         return self._decoder.submit(self._decode, embedding, points, box).result()
 
+    def outlines(self, embedding: Embedding, points: Sequence[Sequence[float]]) -> tuple[Any, Any]:
+        """For each point by itself, three masks as logits on a coarse square, and their scores."""
+        return self._decoder.submit(self._decode_each, embedding, points).result()
+
+    def _decode_each(self, embedding: Embedding, points: Sequence[Sequence[float]]) -> tuple[Any, Any]:
+        import torch
+
+        prompt = self.processor(
+            original_sizes=[list(embedding.size[::-1])],
+            input_points=[[[list(point)] for point in points]],
+            input_labels=[[[1]] * len(points)],
+            return_tensors="pt",
+        )
+        del prompt["original_sizes"]
+        with torch.inference_mode():
+            output = self.model(**prompt.to(self.model.device), image_embeddings=embedding.features)
+        return output.pred_masks[0].flatten(0, 1).float().cpu().numpy(), output.iou_scores.flatten().tolist()
+
     def _decode(
         self, embedding: Embedding, points: Sequence[Sequence[float]], box: Sequence[float] | None
     ) -> list[tuple[Mask, float]]:

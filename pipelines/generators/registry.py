@@ -20,6 +20,7 @@ _OWN = {
     "gui": "gui:Gui",
     "charts": "charts:Charts",
     "latex": "latex:Latex",
+    "shapes": "shapes:Shapes",
 }
 
 

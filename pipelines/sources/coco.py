@@ -80,6 +80,18 @@ def read(files: Files) -> Iterator[Source | Problem]:
             yield Problem(f"{name} image {key}", str(error))
 
 
+def read_images(files: Files) -> Iterator[Source | Problem]:
+    """Each image's name and credit, without its labels."""
+    name, problems = files.only("json"), list[Problem]()
+    whole = _load(files, name)
+    for image in _by_id(_Image, whole["images"], f"{name} image", problems).values():
+        try:
+            yield Source(f"{name} image {image.id}", _locate(files, name, image), _credit(image, whole))
+        except ViverError as error:
+            problems.append(Problem(f"{name} image {image.id}", str(error)))
+    yield from problems
+
+
 def _load(files: Files, name: str) -> dict[str, Any]:
     with files.open(name, megabytes=MAX_MEGABYTES) as file:
         try:
@@ -141,15 +153,19 @@ def _object(found: _Annotation, image: _Image, category: _Category) -> dict[str,
 def _source(files: Files, name: str, image: _Image, objects: list[dict[str, Any]], whole: Any) -> Source:
     if len(objects) > MAX_OBJECTS:
         raise ViverError(f"it has {len(objects):,} annotations; the limit is {MAX_OBJECTS:,}.")
-    if not (path := image.file_name or "/".join((image.coco_url or "").split("/")[-2:])):
-        raise ViverError("it has neither a file_name nor a coco_url.")
     for thing in objects:
         thing["target"] = (
             thing.pop("category") not in image.not_exhaustive_category_ids and not thing["crowd"]
         )
     objects.sort(key=lambda thing: (thing["box"], thing["name"]))
-    data = {"image": files.locate(path, beside=name), "size": [image.width, image.height], "objects": objects}
+    data = {"image": _locate(files, name, image), "size": [image.width, image.height], "objects": objects}
     return Source(f"{name} image {image.id}", data, _credit(image, whole))
+
+
+def _locate(files: Files, name: str, image: _Image) -> str:
+    if not (path := image.file_name or "/".join((image.coco_url or "").split("/")[-2:])):
+        raise ViverError("it has neither a file_name nor a coco_url.")
+    return files.locate(path, beside=name)
 
 
 def _credit(image: _Image, whole: Any) -> str:
@@ -161,7 +177,7 @@ def _credit(image: _Image, whole: Any) -> str:
         entry for entry in listed if isinstance(entry, dict) and str(entry.get("id")) == image.license
     )
     parts = {
-        "Labels": said(whole.get("info"), "description", "contributor", "url"),
+        "From": said(whole.get("info"), "description", "contributor", "url"),
         "Image": image.flickr_url or image.coco_url,
         "Image licence": said(next(licences, None), "name", "url"),
     }

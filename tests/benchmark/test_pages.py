@@ -69,6 +69,7 @@ def test_only_admins_get_samples_replies_or_images(release, team):
 
 def test_every_route_that_shows_an_admin_an_answer_records_it(release, admin):
     client, showing = client_for(admin), 0
+    client.post("/api/v1/datasets/bench/shortcuts")
     for address in addresses(release):
         Involvement.objects.all().delete()
         response = client.get(address, {"b": release.runs.last().pk})

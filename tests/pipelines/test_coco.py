@@ -65,7 +65,7 @@ def test_marks_land_on_the_named_object_or_plainly_off_it(tmp_path, task):
 
 def test_the_credit_names_the_labels_and_the_images_licence(tmp_path):
     [source] = read("pointing", save(tmp_path, coco(tmp_path))).sources
-    assert source.credit == "Labels: Pets, A lab; Image licence: CC BY 4.0, https://licences.example/by"
+    assert source.credit == "From: Pets, A lab; Image licence: CC BY 4.0, https://licences.example/by"
 
 
 def test_a_crowd_is_never_a_target_and_no_false_mark_lands_on_one(tmp_path):

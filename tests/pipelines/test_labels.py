@@ -22,6 +22,7 @@ CHECKERS = {
     "gui": (documents.gui, 3),
     "charts": (documents.charts, 1),
     "latex": (documents.latex, 1),
+    "shapes": (patterns.shapes, 5),
 }
 
 

@@ -6,6 +6,7 @@ from rest_framework.response import Response
 from viver import jobs
 from viver.jobs import control
 from viver.rest import caller
+from viver.schemas import Body, parse
 
 
 @extend_schema(operation_id="jobs_list", responses=dict)
@@ -29,8 +30,13 @@ def cancel(request: Request, job_id: int) -> Response:
     return Response(jobs.describe(jobs.cancel(jobs.find(job_id, caller(request)))))
 
 
-@extend_schema(request=None, responses=dict)
+class Resuming(Body):
+    budget: float | None = None
+
+
+@extend_schema(request=Resuming, responses=dict)
 @api_view(["POST"])
 def resume(request: Request, job_id: int) -> Response:
     """Continue a job on a worker, and retry what failed."""
-    return Response(jobs.describe(jobs.resume(jobs.find(job_id, caller(request)))))
+    job = jobs.find(job_id, caller(request))
+    return Response(jobs.describe(jobs.resume(job, budget=parse(Resuming, request.data or {}).budget)))

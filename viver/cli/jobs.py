@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from viver.console import Result, action, background_option, follow, job_failure, table
+from viver.console import Result, action, background_option, budget_option, follow, job_failure, table
 
 if TYPE_CHECKING:
     from viver.models import Job
@@ -63,13 +63,14 @@ def cancel(job_id: int) -> Result:
 
 @job.command()
 @job_argument
+@budget_option
 @background_option
 @action()
-def resume(job_id: int, background: bool) -> Result:
+def resume(job_id: int, budget: float | None, background: bool) -> Result:
     """Continue a job from where it stopped, and retry what failed."""
     from viver import jobs
 
-    job = jobs.resume(jobs.find(job_id), background=background)
+    job = jobs.resume(jobs.find(job_id), background=background, budget=budget)
     if background:
         report = _report(job)
         return report._replace(data={**report.data, "job": job.pk})

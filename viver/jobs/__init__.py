@@ -4,7 +4,7 @@ An app defines a `JobKind` in its `jobs` module and starts it with `create`.
 """
 
 from viver.errors import JobFailure, TryLater
-from viver.jobs.control import add_items, cancel, create, describe, find, resume
+from viver.jobs.control import add_items, cancel, create, describe, find, resume, spend
 from viver.jobs.kinds import Item, JobKind
 
 __all__ = [
@@ -18,4 +18,5 @@ __all__ = [
     "describe",
     "find",
     "resume",
+    "spend",
 ]

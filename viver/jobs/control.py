@@ -12,11 +12,12 @@ from django.db.models.functions import Now
 from kombu.exceptions import OperationalError
 
 from viver.celery import app, producer
-from viver.errors import Conflict, NotFound
+from viver.errors import Conflict, NotFound, ViverError
 from viver.jobs.kinds import Item, JobKind
 from viver.models import Job, JobItem, User, Worker
 
 LEASE = timedelta(seconds=20)
+MAX_BUDGET = 10_000_000
 
 log = logging.getLogger(__name__)
 
@@ -30,15 +31,29 @@ def create(
     by: User | None = None,
     queue: str = "cpu",
     link: str = "",
+    budget: float | None = None,
     background: bool = True,
 ) -> Job:
     """Record a job and its first items. Unless it is for the `background`, the caller runs it."""
-    job = Job.objects.create(
-        kind=kind.name, params=params, title=title[:300], created_by=by, queue=queue, link=link
-    )
+    job = Job(kind=kind.name, params=params, title=title[:300], created_by=by, queue=queue, link=link)
+    job.budget = _checked(budget)
+    job.save()
     add_items(job, kind(job).plan())
     _hand_over(job, background=background)
     return job
+
+
+def _checked(budget: float | None) -> float | None:
+    if budget is not None and not 0 < budget <= MAX_BUDGET:
+        raise ViverError(f"A budget is above 0 and at most {MAX_BUDGET:,} dollars.")
+    return budget
+
+
+def spend(job: Job, dollars: float) -> None:
+    """Call it from `commit`."""
+    if dollars:
+        Job.objects.filter(pk=job.pk).update(spent=F("spent") + dollars)
+        job.spent += dollars
 
 
 def add_items(job: Job, items: Iterable[Item]) -> None:
@@ -85,9 +100,13 @@ def cancel(job: Job) -> Job:
 
 
 @transaction.atomic
-def resume(job: Job, *, background: bool = True) -> Job:
+def resume(job: Job, *, background: bool = True, budget: float | None = None) -> Job:
     """Go on from what was committed, and give failed items a new set of attempts."""
     job.refresh_from_db(from_queryset=Job.objects.select_for_update(no_key=True))
+    if budget is not None:
+        if job.budget is None:
+            raise ViverError(f"Job {job.pk} was started without a budget, so it cannot be given one.")
+        Job.objects.filter(pk=job.pk).update(budget=_checked(budget))
     if job.state != Job.State.SUCCEEDED:
         # Leases end too. That is safe, as only a holder can commit, and spares the wait for a dead one.
         unfinished = job.items.exclude(state=JobItem.State.DONE)
@@ -130,5 +149,5 @@ def is_unattended(job: Job) -> bool:
 
 
 def describe(job: Job) -> dict[str, Any]:
-    keys = ("id", "kind", "title", "state", "done", "failed", "total", "result", "error")
+    keys = ("id", "kind", "title", "state", "done", "failed", "total", "spent", "budget", "result", "error")
     return {key: getattr(job, key) for key in keys}

@@ -28,7 +28,9 @@ LONGEST_RETRY_SECONDS = 10
 
 # A slot stands idle from a reply until the step that commits it has ended, so the statements of
 # every step are plain SQL: through the ORM, building them took longer than running them.
-LOCK_JOB = "SELECT state, total, done, failed FROM viver_job WHERE id = %(job)s FOR NO KEY UPDATE"
+LOCK_JOB = """
+    SELECT state, total, done, failed, spent, budget FROM viver_job WHERE id = %(job)s FOR NO KEY UPDATE
+"""
 CLOSE_ITEMS = """
     WITH closed AS (
         UPDATE viver_jobitem SET state = 'done', holder = NULL, error = ''
@@ -100,11 +102,13 @@ class Runner:
         """Commit what finished and start what fits. Gives whether the job goes on."""
         with transaction.atomic():
             job = self.job
-            [(job.state, job.total, job.done, job.failed)] = self._query(LOCK_JOB)
+            [(job.state, job.total, job.done, job.failed, job.spent, job.budget)] = self._query(LOCK_JOB)
             self._record(finished)
             if not self.job.is_active:
                 return False
             self._renew()
+            if job.budget is not None and job.spent >= job.budget and self._pending().exists():
+                return self._wind_down()
             leased = self._lease()
             if not leased and not self._pending().exists():
                 self._finish()
@@ -115,6 +119,13 @@ class Runner:
             batch = leased[start : start + self.kind.batch_size]
             threading.Thread(target=self._work, args=[batch], daemon=True).start()
         return True
+
+    def _wind_down(self) -> bool:
+        """Pause once what every runner has in flight is committed, as that is paid for too."""
+        if not self._pending().filter(holder__isnull=False, free_at__gt=Now()).exists():
+            spent = f"It has spent ${self.job.spent:,.2f} of its budget of ${self.job.budget:,.2f}."
+            control.stop(self.job, Job.State.PAUSED, error=f"{spent} Resume it with a higher one.")
+        return self.job.is_active
 
     def _work(self, rows: list[Held]) -> None:
         try:

@@ -15,8 +15,8 @@ def score(value: float | None) -> str:
 
 
 @register.filter
-def percent(value: float | None) -> str:
-    return f"{value:.0%}" if isinstance(value, int | float) else NONE
+def percent(value: float | None, decimals: int = 0) -> str:
+    return f"{value:.{decimals}%}" if isinstance(value, int | float) else NONE
 
 
 @register.simple_tag(takes_context=True)

@@ -4,6 +4,7 @@ from django.shortcuts import redirect, render
 from django_htmx.http import HttpResponseClientRefresh
 
 from viver import jobs
+from viver.forms import ResumeForm, checked
 from viver.jobs import control
 from viver.models import JobItem
 from viver.pages import errors_as_messages, viewer
@@ -21,10 +22,10 @@ def job_page(request: HttpRequest, job_id: int) -> HttpResponse:
     if request.method == "POST":
         with errors_as_messages(request):
             if "resume" in request.POST:
-                jobs.resume(job)
+                jobs.resume(job, budget=checked(ResumeForm(request.POST))["budget"])
             else:
                 jobs.cancel(job)
-        return redirect(job)
+        return redirect(job.link if job.link and "return" in request.POST else job)
     failures = job.items.filter(state=JobItem.State.FAILED).order_by("id")[:50]
     return render(request, "viver/job.html", {"job": job, "failures": failures})
 

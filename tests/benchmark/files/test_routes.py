@@ -111,7 +111,7 @@ def test_a_request_that_cannot_become_an_import_says_why(team, admin, url, monke
         assert reply.status_code == status and cause in reply.content.decode()
     monkeypatch.setattr(limits, "MAX_BYTES", 100)
     assert b"larger than" in post(admin, url).content
-    assert not Job.objects.exists()
+    assert not Job.objects.filter(kind="import").exists()
 
 
 def test_an_upload_that_nobody_resumed_is_deleted_by_a_later_one():
@@ -130,7 +130,7 @@ def test_only_admins_export_and_only_authors_import(team):
         for url in urls:
             replies = client.get(f"{url}?format=csv"), post(user, url, format="csv", all="1", name="v2")
             assert {reply.status_code for reply in replies} - {405} in ({403}, {404}), url
-    assert not Job.objects.exists()
+    assert not Job.objects.filter(kind="import").exists()
 
 
 @pytest.mark.parametrize("name", [name for name in downloads.EVERY_SAMPLE_FORMAT if name != "card"])

@@ -65,3 +65,14 @@ def patterns(prompt, images, facts):
     cells, rules = read(images[0]), prompt.splitlines()[1:]
     assert rules
     return all(_keeps(rule, cells) for rule in rules)
+
+
+def shapes(prompt, pictures, facts):
+    """A shape is told by the share of its enclosing circle that it fills."""
+    _, name, _, colour = prompt.rstrip(".").split()
+    if not (mask := colours.masks(pictures[0])[colour]).any():
+        return False
+    _, radius = cv2.minEnclosingCircle(np.argwhere(mask))
+    return ["triangle", "square", "circle"][
+        np.digitize(mask.sum() / (np.pi * radius**2), [0.52, 0.8])
+    ] == name

@@ -1,0 +1,1 @@
+"""Removing the samples that a strong model cannot answer reliably."""

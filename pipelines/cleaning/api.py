@@ -1,0 +1,27 @@
+from drf_spectacular.utils import extend_schema
+from rest_framework.decorators import api_view, permission_classes
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation import datasets
+from pipelines.cleaning import job
+from pipelines.cleaning.plan import Plan, Settings
+from viver.rest import IsAdmin, caller
+from viver.schemas import parse
+
+
+@extend_schema(request=Settings, responses={202: dict})
+@api_view(["POST"])
+@permission_classes([IsAdmin])
+def clean(request: Request, slug: str) -> Response:
+    """Queue a cleaning. Its job's result has `kept`, `dropped`, `calls` and the `balance` that is left."""
+    started = job.start(datasets.find(slug), parse(Settings, request.data), by=caller(request))
+    return Response({"job": started.pk, "page": started.link}, status=202)
+
+
+@extend_schema(request=Settings, responses=dict)
+@api_view(["POST"])
+@permission_classes([IsAdmin])
+def estimate(request: Request, slug: str) -> Response:
+    """The fewest and the most calls that it would take, and their cost."""
+    return Response(Plan.of(datasets.find(slug), parse(Settings, request.data)).estimate())

@@ -1,0 +1,30 @@
+import math
+
+from PIL import Image, ImageDraw
+
+from pipelines.generators.interface import Generator, Half, Order, Pair, require
+from pipelines.worlds.drawing import COLOURS, shared_area
+
+CORNERS = {"circle": 90, "triangle": 3, "square": 4}
+PLAIN = ("red", "yellow", "green", "blue")
+
+
+class Shapes(Generator):
+    task = "attribute"
+    summary = "The colour of a flat shape. It is a toy, which even a very small model can learn."
+
+    def draw(self, order: Order) -> Pair:
+        rng, count = order.rng, order.by_difficulty(1, 2, 3)
+        size = rng.randint(384, 512), rng.randint(384, 512)
+        picture = Image.new("RGB", size, (rng.randint(190, 255),) * 3)
+        names, boxes = rng.sample(list(CORNERS), count), list[list[float]]()
+        colours = rng.sample(PLAIN, max(2, count))
+        for name, colour in zip(names, colours, strict=False):
+            radius = rng.uniform(70, 160) / math.sqrt(count)
+            x, y = (rng.uniform(radius, side - radius) for side in size)
+            boxes.append([x - radius, y - radius, x + radius, y + radius])
+            require(not any(shared_area(boxes[-1], other) for other in boxes[:-1]))
+            pen = ImageDraw.Draw(picture)
+            pen.regular_polygon((x, y, radius), CORNERS[name], rng.uniform(-20, 20), COLOURS[colour])
+        true, false = (Half(f"The {names[0]} is {colour}.", [picture]) for colour in colours[:2])
+        return Pair(true, false, f"The {names[0]} is {colours[0]}, not {colours[1]}.", boxes[:1])

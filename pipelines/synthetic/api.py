@@ -1,0 +1,86 @@
+from typing import Literal
+
+from django.http import QueryDict
+from drf_spectacular.utils import extend_schema
+from pydantic import Field
+from rest_framework.decorators import api_view, parser_classes, permission_classes
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation import batches, datasets
+from benchmark.api.paging import PAGING, page
+from benchmark.files.api import PARSERS, form_data
+from pipelines.synthetic import job, presenting
+from pipelines.synthetic.forms import RecipeForm
+from pipelines.synthetic.recipe import Recipe
+from viver.errors import ViverError
+from viver.rest import IsAdmin, caller
+from viver.schemas import Body, parse
+
+
+class NewBatch(Recipe):
+    """A recipe. Images are uploaded, as a form with fields called `file`; no path is read."""
+
+    dataset: str = Field("", description="The address gives it.")
+    preview: int | None = Field(None, description="Pause after this many images, with an estimate.")
+
+
+class Ruling(Body):
+    decision: Literal["accept", "reject"]
+
+
+@extend_schema(request=NewBatch, responses=dict)
+@api_view(["GET", "POST"])
+@parser_classes(PARSERS)
+@permission_classes([IsAdmin])
+def batch_list(request: Request, slug: str) -> Response:
+    """List the dataset's batches, or queue a new one."""
+    if request.method == "GET":
+        return Response({"batches": [*map(batches.describe, datasets.find(slug).batches.all())]})
+    if isinstance(data := form_data(request), QueryDict):
+        form = RecipeForm(data)
+        recipe, preview = form.recipe(slug), form.cleaned_data["preview"]
+    else:
+        asked = parse(NewBatch, data | {"dataset": slug})
+        if asked.data or asked.images:
+            raise ViverError("Only the command line reads paths. Upload the images in fields called `file`.")
+        recipe, preview = Recipe(**asked.model_dump(exclude={"preview"})), asked.preview
+    batch = job.start(recipe, files=request.FILES.getlist("file"), preview=preview, by=caller(request))
+    return Response({"batch": batch.pk, "job": batch.job_id, "page": batch.get_absolute_url()}, status=202)
+
+
+@extend_schema(responses=dict)
+@api_view(["GET"])
+@permission_classes([IsAdmin])
+def batch(request: Request, batch_id: int) -> Response:
+    """Its funnel, the estimate for the rest, its first pairs and its audit."""
+    return Response(presenting.describe(batches.find(batch_id), caller(request)))
+
+
+@extend_schema(parameters=PAGING, responses=dict)
+@api_view(["GET"])
+@permission_classes([IsAdmin])
+def drops(request: Request, batch_id: int) -> Response:
+    """What its job left out, and why."""
+    found, count = page(request, presenting.drops(batches.find(batch_id)))
+    return Response({"drops": found, "count": count})
+
+
+@extend_schema(request=batches.Terms, responses=dict)
+@api_view(["POST"])
+@permission_classes([IsAdmin])
+def audit(request: Request, batch_id: int) -> Response:
+    """Send it to the dataset's auditors."""
+    found = batches.find(batch_id)
+    batches.start_audit(found, parse(batches.Terms, request.data or {}), by=caller(request))
+    return Response(batches.describe(found))
+
+
+@extend_schema(request=Ruling, responses=dict)
+@api_view(["POST"])
+@permission_classes([IsAdmin])
+def decide(request: Request, batch_id: int) -> Response:
+    """Accept it unaudited, or reject it."""
+    found = batches.find(batch_id)
+    batches.decide(found, accept=parse(Ruling, request.data).decision == "accept", by=caller(request))
+    return Response(batches.describe(found))

@@ -1,0 +1,173 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from viver.console import (
+    Result,
+    action,
+    background_option,
+    budget_option,
+    follow,
+    job_failure,
+    run_job,
+    table,
+)
+from viver.errors import ViverError
+from viver.text import counted
+
+if TYPE_CHECKING:
+    from annotation.models import Batch
+
+batch_argument = click.argument("number", metavar="ID", type=int)
+
+
+def _report(batch: "Batch", failure: str = "") -> Result:
+    from pipelines import costs
+    from pipelines.synthetic import presenting
+
+    found = presenting.describe(batch)
+    stages = ", ".join(f"{count:,} {stage}" for stage, count in found["stages"].items()) or "no samples"
+    rows = (
+        [
+            row["label"],
+            row["passed"],
+            "; ".join(f"{why} ({count:,})" for why, count in row["dropped"].items()),
+        ]
+        for row in found["funnel"]
+    )
+    parts = [
+        f"{batch} in {found['dataset']} is {batch.state}: {stages}.",
+        table(["Step", "Passed", "Dropped"], rows, empty=""),
+    ]
+    if batch.job:
+        parts.append(f"Job {batch.job.pk} is {batch.job.state}, and has spent ${batch.job.spent:,.2f}.")
+    if batch.job and not batch.job.is_active and (left := found["estimate"]):
+        rest = f"{counted(left['pairs'], 'pair')}, for at most {costs.in_words(left['calls'], left['cost'])}"
+        parts.append(f"The rest gives up to {rest}. Continue with `viver job resume {batch.job.pk}`.")
+    parts += [
+        f"True:  {p['true']['prompt']}\nFalse: {p['false']['prompt']}\n       {p['false']['explanation']}"
+        for p in found["first_pairs"]
+    ]
+    if audit := found["audit"]:
+        parts.append(_audit(audit))
+    return Result(found, "\n\n".join(filter(None, parts)), failure)
+
+
+def _audit(audit: dict[str, Any]) -> str:
+    (low, high), errors = audit["bounds"], counted(audit["errors"], "error")
+    said = (
+        f"{errors} in {counted(audit['audits'], 'audit')}: the rate is from {low:.1%} to {high:.1%}, "
+        f"against a threshold of {audit['threshold']:.1%}."
+    )
+    return (
+        said
+        if audit["verdict"]
+        else f"{said} At this rate, {audit['more_at_this_rate']:,} more would decide it."
+    )
+
+
+@click.command()
+@click.argument("recipe", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option(
+    "--preview", type=int, metavar="N", help="Pause after N images, with an estimate. 0 calls no model."
+)
+@click.option("--dataset", metavar="SLUG", help="In place of the recipe's.")
+@budget_option
+@background_option
+@action()
+def synthesize(recipe: Path, preview: int | None, background: bool, **overrides: Any) -> Result:
+    """Make a batch of synthetic pairs from a TOML RECIPE."""
+    from pipelines.synthetic import job
+    from pipelines.synthetic.recipe import load
+
+    batch = job.start(load(recipe, **overrides), preview=preview, background=background)
+    assert batch.job
+    if background:
+        queued = run_job(batch.job, background=True, report=str)
+        return queued._replace(data=queued.data | {"batch": batch.pk})
+    follow(batch.job)
+    if batch.job.result is None:
+        raise ViverError(batch.job.error or job_failure(batch.job))
+    return _report(batch, job_failure(batch.job) if batch.job.error else "")
+
+
+@click.group()
+def batch() -> None:
+    """Audit, accept or reject synthetic samples."""
+
+
+@batch.command("list")
+@click.argument("slug")
+@action()
+def list_batches(slug: str) -> Result:
+    """List a dataset's batches, newest first."""
+    from annotation import batches, datasets
+
+    found = [batches.describe(batch) for batch in datasets.find(slug).batches.all()]
+    rows = ([batch["id"], batch["state"], batch["samples"]] for batch in found)
+    return Result({"batches": found}, table(["Id", "State", "Samples"], rows))
+
+
+@batch.command()
+@batch_argument
+@action()
+def show(number: int) -> Result:
+    """Show a batch's funnel, its first pairs and its audit."""
+    from annotation import batches
+
+    return _report(batches.find(number))
+
+
+@batch.command()
+@batch_argument
+@action()
+def drops(number: int) -> Result:
+    """List what its job left out, and why."""
+    from annotation import batches
+    from pipelines.synthetic import presenting
+
+    found = list(presenting.drops(batches.find(number)))
+    rows = ([drop["step"], drop["name"][:40], drop["reason"], drop["detail"][:80]] for drop in found)
+    return Result(
+        {"drops": found}, table(["Step", "Source", "Reason", "Detail"], rows, empty="Nothing was dropped.")
+    )
+
+
+@batch.command()
+@batch_argument
+@click.option(
+    "--threshold", type=float, default=0.05, show_default=True, help="It passes below this error rate."
+)
+@click.option("--confidence", type=float, default=0.95, show_default=True)
+@action()
+def audit(number: int, **terms: float) -> Result:
+    """Send a batch to the dataset's auditors."""
+    from annotation import batches
+    from viver.schemas import parse
+
+    batches.start_audit(found := batches.find(number), parse(batches.Terms, terms), by=None)
+    return _report(found)
+
+
+def _decide(number: int, *, accept: bool) -> Result:
+    from annotation import batches
+
+    batches.decide(found := batches.find(number), accept=accept, by=None)
+    return _report(found)
+
+
+@batch.command()
+@batch_argument
+@action()
+def accept(number: int) -> Result:
+    """Accept a batch unaudited. Releases will say so."""
+    return _decide(number, accept=True)
+
+
+@batch.command()
+@batch_argument
+@action()
+def reject(number: int) -> Result:
+    """Remove a batch's samples."""
+    return _decide(number, accept=False)

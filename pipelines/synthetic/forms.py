@@ -1,0 +1,70 @@
+from typing import Any
+
+from django import forms
+
+from annotation import batches
+from inference import registry
+from pipelines.synthetic.job import MAX_PREVIEW
+from pipelines.synthetic.recipe import ROLES, Recipe
+from viver.forms import checked, number_field
+from viver.schemas import parse
+
+UNCHOSEN = {"writer": "The vision model", "changer": "The vision model", "inpainter": "OpenCV, which blurs"}
+
+
+class RecipeForm(forms.Form):
+    """Images come beside these, in fields called `file`."""
+
+    prompts = forms.CharField(
+        label="Or seed prompts, one on each line", required=False, widget=forms.Textarea({"rows": 3})
+    )
+    credit = forms.CharField(label="Source and licence", required=False)
+    methods = forms.MultipleChoiceField(
+        choices=[
+            ("image-fixed", "Image fixed: change the prompt"),
+            ("prompt-fixed", "Prompt fixed: inpaint an object"),
+        ],
+        initial=["image-fixed"],
+        widget=forms.CheckboxSelectMultiple,
+    )
+    limit = number_field(Recipe, "limit", "Most images")
+    min_objects = number_field(Recipe, "min_objects", "Fewest objects")
+    max_side = number_field(Recipe, "max_side", "Longest side")
+    grid = number_field(Recipe, "grid", "Grid")
+    seed = number_field(Recipe, "seed", "Seed")
+    budget = number_field(Recipe, "budget", "Budget")
+    preview = forms.IntegerField(
+        label="Images to preview",
+        required=False,
+        initial=3,
+        min_value=0,
+        max_value=MAX_PREVIEW,
+        help_text="The job then pauses with an estimate. 0 calls no model; empty goes straight on.",
+    )
+
+    def __init__(self, data: Any = None) -> None:
+        super().__init__(data)
+        for role, ability in ROLES.items():
+            names = [(model.name, model.name) for model in registry.able(ability)]
+            self.fields[role] = forms.CharField(
+                label="Vision model" if role == "vision" else role.title(),
+                required=role == "vision",
+                help_text=(Recipe.model_fields[role].description or "").partition(" Empty")[0],
+                widget=forms.Select(choices=[("", UNCHOSEN.get(role, "None"))] * (role != "vision") + names),
+            )
+
+    def recipe(self, dataset: str) -> Recipe:
+        given = {
+            name: value for name, value in checked(self).items() if value is not None and name != "preview"
+        }
+        return parse(Recipe, given | {"dataset": dataset, "prompts": given["prompts"].splitlines()})
+
+
+class TermsForm(forms.Form):
+    threshold = number_field(batches.Terms, "threshold", "Threshold")
+    confidence = number_field(batches.Terms, "confidence", "Confidence")
+
+    def terms(self) -> batches.Terms:
+        return parse(
+            batches.Terms, {name: value for name, value in checked(self).items() if value is not None}
+        )

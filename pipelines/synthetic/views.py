@@ -1,0 +1,62 @@
+from django.core.paginator import Paginator
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_GET
+from django_htmx.http import HttpResponseClientRefresh
+
+from annotation import access, batches, eligibility
+from annotation.models import Role
+from benchmark.files import limits
+from inference import registry
+from pipelines.synthetic import presenting
+from pipelines.synthetic.forms import RecipeForm, TermsForm
+from pipelines.synthetic.recipe import as_toml
+from viver.jobs import control
+from viver.pages import admin_only, errors_as_messages, viewer
+
+
+@admin_only
+@require_GET
+def batch_list(request: HttpRequest, slug: str) -> HttpResponse:
+    """Its script sends the form to the API."""
+    allowed = access.enter(viewer(request), slug)
+    context = {
+        "dataset": allowed.dataset,
+        "access": allowed,
+        "batches": allowed.dataset.batches.select_related("job")
+        .annotate(size=Count("samples"))
+        .order_by("-id"),
+        "form": RecipeForm() if registry.chat_models() else None,
+        "most_bytes": limits.MAX_BYTES,
+    }
+    return render(request, "pipelines/batches.html", context)
+
+
+@admin_only
+def batch_page(request: HttpRequest, batch_id: int) -> HttpResponse:
+    batch, user = batches.find(batch_id), viewer(request)
+    if request.method == "POST":
+        with errors_as_messages(request):
+            if "audit" in request.POST:
+                batches.start_audit(batch, TermsForm(request.POST).terms(), by=user)
+            elif "accept" in request.POST or "reject" in request.POST:
+                batches.decide(batch, accept="accept" in request.POST, by=user)
+        return redirect(batch)
+    context = {
+        "found": presenting.describe(batch, user),
+        "batch": batch,
+        "job": batch.job,
+        "dataset": batch.dataset,
+        "access": access.enter(user, batch.dataset.slug),
+        "no_worker": batch.job and control.is_unattended(batch.job),
+        "recipe": batch.job and as_toml(batch.job.params["recipe"]),
+        "terms": TermsForm(),
+        "has_auditors": eligibility.active(batch.dataset, Role.AUDITOR).exists(),
+        "page": Paginator(presenting.drops(batch), 20).get_page(request.GET.get("page")),
+    }
+    if "HX-Request" not in request.headers:
+        return render(request, "pipelines/batch.html", context)
+    if request.GET.get("as") != f"{batch.state} {batch.job and batch.job.is_active}":
+        return HttpResponseClientRefresh()
+    return render(request, "pipelines/_live.html", context)

@@ -1,0 +1,3 @@
+import { sendWithFiles } from "./upload.js";
+
+sendWithFiles(() => {});

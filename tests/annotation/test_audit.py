@@ -1,0 +1,153 @@
+import math
+from collections import Counter
+from random import Random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import beta, betainc
+
+from annotation import answers, audit_rule, batches
+from annotation.audit_rule import Rule
+from annotation.models import Batch
+from benchmark import releases
+from tests.support.teams import Team, Worker, drain, take
+from viver.errors import Conflict
+
+CORRECT, WRONG = {"decision": "correct"}, {"decision": "wrong"}
+
+
+def chances(rule, rate, most):
+    """Exactly how often each verdict comes, for someone who looks after every audit."""
+    going, ended = {0: 1.0}, Counter()
+    for audits in range(1, most + 1):
+        after = Counter()
+        for errors, chance in going.items():
+            after[errors] += chance * (1 - rate)
+            after[errors + 1] += chance * rate
+        going = {}
+        for errors, chance in after.items():
+            if verdict := rule.verdict(errors, audits):
+                ended[verdict] += chance
+            else:
+                going[errors] = chance
+    return ended
+
+
+@pytest.mark.parametrize(("threshold", "confidence"), [(0.05, 0.95), (0.2, 0.9)])
+def test_looking_after_every_audit_keeps_the_confidence(threshold, confidence):
+    rule = Rule(threshold, confidence, 10**9)
+    at_the_threshold = chances(rule, threshold, 600)
+    assert 0 < at_the_threshold["accept"] <= 1 - confidence >= at_the_threshold["reject"] > 0
+    assert chances(rule, threshold / 5, 600)["accept"] > 0.95 < chances(rule, threshold * 3, 600)["reject"]
+
+
+@given(st.integers(1, 300), st.data())
+def test_the_bound_is_where_the_mixtures_likelihood_ratio_reaches_its_limit(audits, data):
+    errors = data.draw(st.integers(0, audits // 2))
+    rate, right = audit_rule.upper_bound(errors, audits, 0.95), audits - errors
+    mixture = betainc(errors + 1, right + 1, rate) * beta(errors + 1, right + 1) / rate
+    assert math.isclose(mixture / (rate**errors * (1 - rate) ** right), 20, rel_tol=1e-3)
+
+
+@given(st.integers(0, 5), st.integers(5, 60), st.integers(60, 2000))
+def test_the_audits_that_it_asks_for_do_decide(errors, audits, size):
+    rule = Rule(0.05, 0.95, size)
+    more = rule.more_needed(errors, audits, 0)
+    assert rule.verdict(errors, audits + more) and audits + more <= size
+    assert not more or not rule.verdict(errors, audits + int(more * 0.99) - 1)
+
+
+@given(st.lists(st.integers(1, 40), min_size=1, max_size=5), st.randoms())
+def test_every_beginning_of_the_order_has_the_strata_in_proportion(sizes, rng):
+    strata = {name: [(name, n) for n in range(size)] for name, size in enumerate(sizes)}
+    order = audit_rule.stratified(strata, Random(rng.random()))
+    assert len(set(order)) == sum(sizes)
+    for length in range(len(order)):
+        seen = Counter(name for name, _ in order[:length])
+        assert all(
+            abs(seen[n] - length * size / sum(sizes)) <= 1 + len(sizes) * size / sum(sizes)
+            for n, size in enumerate(sizes)
+        )
+
+
+@pytest.fixture
+def team(db):
+    team = Team()
+    team.add(10)
+    team.add(10, task="attribute", prefix="q")
+    team.batch = Batch.objects.create(dataset=team.dataset)
+    team.dataset.samples.update(batch=team.batch, seats=0)
+    team.auditor = team.join("aud", "auditor", "reviewer")
+    return team
+
+
+def audit(team, threshold=0.3):
+    batches.start_audit(team.batch, batches.Terms(threshold=threshold), by=None)
+
+
+def standing(team):
+    team.batch.refresh_from_db()
+    return batches.standing(team.batch)
+
+
+def test_a_batch_that_passes_is_accepted_whole_but_for_the_errors_found(team):
+    assert take(team.auditor, "audit") is None and take(team.auditor, "review") is None
+    audit(team)
+    worker = Worker(team.auditor, "audit")
+    first = worker.next()
+    assert {"answer", "explanation"} <= set(first) and worker.submit(
+        first, decision="approve"
+    ).status_code == 400
+    assert worker.submit(first, decision="wrong", comment="No.").status_code == 200
+    more = standing(team)["more_if_all_right"]
+    assert len(drain(team.auditor, "audit", CORRECT)) == more < 25
+    found = standing(team)
+    assert (team.batch.state, found["errors"], team.stages()) == ("passed", 1, {"accepted": 39, "removed": 1})
+    assert found["bounds"][1] < 0.3 and abs(found["strata"][0]["audits"] - found["strata"][1]["audits"]) <= 2
+    assert not releases.freeze("v1", team.dataset).unaudited
+
+
+def test_a_batch_that_fails_is_removed_whole(team):
+    audit(team)
+    assert len(drain(team.auditor, "audit", WRONG)) == 4
+    assert standing(team)["verdict"] == "reject" and team.stages() == {"removed": 40}
+
+
+def test_skipping_the_doubtful_ones_cannot_pass_a_batch(team):
+    audit(team)
+    worker = Worker(team.auditor, "audit")
+    worker.post(worker.next(), "skip")
+    assert len(drain(team.auditor, "audit", CORRECT)) == 39
+    assert (standing(team)["audits"], standing(team)["not_counted_yet"], team.batch.state) == (
+        0,
+        39,
+        "auditing",
+    )
+    drain(team.join("other", "auditor"), "audit", CORRECT)
+    assert team.stages() == {"accepted": 40}
+
+
+def test_an_audit_can_be_undone_until_the_batch_is_decided(team):
+    audit(team)
+    worker = Worker(team.auditor, "audit")
+    worker.submit(first := worker.next(), **WRONG)
+    assert worker.post(first, "undo").status_code == 200 and standing(team)["errors"] == 0
+    last = drain(team.auditor, "audit", CORRECT)[-1]
+    assert worker.post({"id": last.pk}, "undo").status_code == 409 and team.stages() == {"accepted": 40}
+
+
+def test_the_terms_are_fixed_and_an_open_assignment_ends_with_the_batch(team):
+    audit(team)
+    with pytest.raises(Conflict, match="cannot change"):
+        audit(team, 0.5)
+    late = take(team.auditor, "audit")
+    batches.decide(team.batch, accept=False, by=None)
+    with pytest.raises(Conflict):
+        answers.submit(late, CORRECT)
+
+
+def test_a_release_says_what_was_accepted_unaudited(team, admin):
+    batches.decide(team.batch, accept=True, by=admin)
+    release = releases.freeze("v1", team.dataset)
+    assert release.unaudited == 40 and any("audit" in said for said in releases.warnings(release))
