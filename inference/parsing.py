@@ -68,6 +68,14 @@ def parse(
     return found.verdict()
 
 
+_ANY_VERDICT = re.compile(r"""\banswer["']?\s*+:\s*+["']?(?:true|false)\b""", re.I)
+
+
+def count_verdicts(text: str) -> int:
+    """How many follow the thinking. `parse` takes the last."""
+    return len(_ANY_VERDICT.findall(_after_thinking(text)[0] or ""))
+
+
 _OFFICIAL = re.compile(r'"answer"\s*+:\s*+(true|false)')
 
 

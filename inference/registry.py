@@ -17,12 +17,16 @@ from viver.errors import Conflict, NotFound, ViverError, did_you_mean
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._:+-]{0,99}")
 
 
-def add(name: str, settings: Mapping[str, Any]) -> Model:
-    """Register a model. `settings` are a `Spec`'s fields; `backend` and `model` are required."""
+def check_name(name: str) -> None:
     if not NAME.fullmatch(name):
         raise ViverError(
             "A model's name has 1 to 100 letters, digits and . _ : + - and starts with a letter or a digit."
         )
+
+
+def add(name: str, settings: Mapping[str, Any]) -> Model:
+    """Register a model. `settings` are a `Spec`'s fields; `backend` and `model` are required."""
+    check_name(name)
     spec = Spec.of(settings)
     try:
         with transaction.atomic():

@@ -16,6 +16,8 @@ from tests.benchmark.support import upload
 from tests.support import routes
 from tests.support.people import client_for
 from tests.support.teams import Team, drain, rightly, take, wrongly
+from training import transfer
+from training.config import Config
 from viver.models import Job
 
 UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
@@ -48,6 +50,7 @@ def world(admin):
     draft = revising.start(entered, held.sample_id)
     batch = Batch.objects.create(dataset=team.dataset)
     Sample.objects.filter(key="g0t").update(batch=batch)
+    study = transfer.start(Config.of({"name": "m", "releases": ["v1"]}), ["object"], by=admin)
     values = {
         "slug": ["bench"],
         "name": ["v1", "a0"],
@@ -65,6 +68,8 @@ def world(admin):
         "job_id": [job.pk],
         "generator": ["maze"],
         "batch_id": [batch.pk],
+        "study_id": [study.pk],
+        "training_id": [study.trainings.get().pk],
     }
     return team, eve, list(routes.addresses(values))
 

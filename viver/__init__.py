@@ -6,7 +6,7 @@ from types import ModuleType
 
 __version__ = "0.1.0"
 
-APPS = ("viver", "inference", "annotation", "studio", "benchmark", "pipelines")
+APPS = ("viver", "inference", "annotation", "studio", "benchmark", "pipelines", "training")
 
 
 def discover(name: str) -> list[ModuleType]:

@@ -53,7 +53,7 @@ class Report(JobKind):
         if item != PROBE:
             return {name: measure(images.read(name)) for name in item.payload["images"]}
         ours, *others = [list(subject.cases()) for subject in self.subjects]
-        looks = _looks({image for cases in (ours, *others) for case in cases for image in case.images})
+        looks = looks_of({image for cases in (ours, *others) for case in cases for image in case.images})
         rows = probes.run(ours, looks)
         found = others and asdict(self.subjects[1]) | overlap.find(ours, others[0], looks)
         report = {
@@ -79,7 +79,7 @@ class Report(JobKind):
         return result
 
 
-def _looks(names: set[str]) -> dict[str, Look]:
+def looks_of(names: set[str]) -> dict[str, Look]:
     looks: dict[str, Look] = {}
     for chunk in intake.chunks(names):
         rows = Measures.objects.filter(pk__in=chunk).values_list(

@@ -1,14 +1,12 @@
 """What a batch is made from, and by which models."""
 
-import json
-import tomllib
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from inference.abilities import Ability
-from viver import text
+from viver import text, toml
 from viver.errors import ViverError
 from viver.schemas import Body, parse
 
@@ -76,10 +74,8 @@ class Recipe(Body):
 
 def load(path: Path, **overrides: Any) -> Recipe:
     """Its paths are relative to the file. `prompts` may name a text file with one on each line."""
-    try:
-        given = tomllib.loads(_text(path)) | {name: v for name, v in overrides.items() if v is not None}
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise ViverError(f"{path.name} is not valid TOML: {error}") from None
+    given = toml.loads(toml.read_text(path, MAX_FILE_BYTES), path.name)
+    given |= {name: value for name, value in overrides.items() if value is not None}
     for name in "data", "images", "prompts":
         if isinstance(given.get(name), str) and given[name]:
             place = (path.parent / Path(text.checked(given[name], name, limit=2_000)).expanduser()).resolve()
@@ -87,19 +83,7 @@ def load(path: Path, **overrides: Any) -> Recipe:
                 raise ViverError(
                     f"{path.name}: {name} names {given[name]}, and there is no such file or folder."
                 )
-            given[name] = _text(place).splitlines() if name == "prompts" else str(place)
+            given[name] = (
+                toml.read_text(place, MAX_FILE_BYTES).splitlines() if name == "prompts" else str(place)
+            )
     return parse(Recipe, given)
-
-
-def _text(path: Path) -> str:
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise ViverError(f"{path.name} is larger than {MAX_FILE_BYTES // 2**20} MB.")
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise ViverError(f"{path.name} is not UTF-8 text. Save it as UTF-8.") from None
-
-
-def as_toml(settings: dict[str, Any]) -> str:
-    given = ((name, value) for name, value in settings.items() if value not in ("", None, []))
-    return "\n".join(f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in given)

@@ -11,7 +11,7 @@ from benchmark.files import limits
 from inference import registry
 from pipelines.synthetic import presenting
 from pipelines.synthetic.forms import RecipeForm, TermsForm
-from pipelines.synthetic.recipe import as_toml
+from viver import toml
 from viver.jobs import control
 from viver.pages import admin_only, errors_as_messages, viewer
 
@@ -50,7 +50,7 @@ def batch_page(request: HttpRequest, batch_id: int) -> HttpResponse:
         "dataset": batch.dataset,
         "access": access.enter(user, batch.dataset.slug),
         "no_worker": batch.job and control.is_unattended(batch.job),
-        "recipe": batch.job and as_toml(batch.job.params["recipe"]),
+        "recipe": batch.job and toml.dumps(batch.job.params["recipe"]),
         "terms": TermsForm(),
         "has_auditors": eligibility.active(batch.dataset, Role.AUDITOR).exists(),
         "page": Paginator(presenting.drops(batch), 20).get_page(request.GET.get("page")),

@@ -1,0 +1,25 @@
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from training import local
+from viver.home import Home
+
+
+@pytest.fixture(autouse=True)
+def _own_folders():
+    """Ids begin again in each new database."""
+    yield
+    shutil.rmtree(Home.current().path / "training", ignore_errors=True)
+
+
+@pytest.fixture
+def stand_in(transactional_db, serve, monkeypatch):
+    script = str(Path(__file__).with_name("stand_in.py"))
+    monkeypatch.setattr(
+        local, "command", lambda folder, processes: [sys.executable, script, str(folder.path)]
+    )
+    monkeypatch.setattr(local, "PACKAGES", ())
+    monkeypatch.setattr(local, "POLL_SECONDS", 0.02)

@@ -1,0 +1,143 @@
+"""The real engine, on tiny models with random weights. It needs the `train` extra, and downloads no weights."""
+
+import json
+import signal
+from pathlib import Path
+
+import pytest
+
+from inference import registry
+from tests.support import scenes
+from tests.support.homes import wait_until
+from tests.training.support import records, release, train
+from training import data
+from training.config import Config
+from training.examples import Deck
+from training.folder import Folder
+from viver import images, toml
+
+pytestmark = pytest.mark.real_model
+
+TINY = {
+    "preset": "24gb", "processor": {"max_pixels": 3136}, "prompts": 4, "mini_batch": 2, "rollouts": 4,
+    "micro_batch": 4, "max_reply_tokens": 48, "overlong_tokens": 24, "held_out": 4, "precision": "float32",
+    "learning_rate": 1e-4, "warmup_steps": 60, "warmup_rate": 1e-2, "save_every": 1, "save_memory": False,
+}  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def qwen(tmp_path_factory):
+    from tests.inference import random_model
+
+    return random_model.save(tmp_path_factory.mktemp("qwen"))
+
+
+def weights(folder):
+    from safetensors.torch import load_file
+
+    return load_file(Path(folder, "model.safetensors"))
+
+
+def test_steps_on_two_image_samples_then_a_kill_and_a_resume(home, qwen, tmp_path):
+    scenes.folder(tmp_path, 16, size=(56, 56))
+    rows = (
+        {"pair": n, "task": "object", "prompt": "AB"[true], "images": [f"{n}.png", f"{n + 8}.png"]}
+        | {"answer": true, "explanation": "" if true else "No."}
+        for n in range(8)
+        for true in (True, False)
+    )
+    (tmp_path / "data.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    home.run("import", tmp_path / "data.jsonl", "--release", "data")
+    (tmp_path / "c.toml").write_text(
+        toml.dumps(TINY | {"name": "m", "base": qwen, "releases": ["data"], "steps": 6, "lora_rank": 0})
+    )
+    folder, command = Folder(home.path / "training/1"), home.start("train", tmp_path / "c.toml")
+    wait_until(folder.checkpoint, 300)
+    command.send_signal(signal.SIGKILL)
+    wait_until(lambda: not any("training.engine" in process.cmdline() for process in home.processes()))
+    saved = int(folder.checkpoint().name.partition("-")[2]) // 2
+    before = weights(folder.checkpoint())
+    assert saved < 6 and home.run("job", "resume", 2)["state"] == "succeeded"
+
+    told = folder.told(0)[0]
+    assert [event["step"] for event in told if event["kind"] == "begin"] == [0, saved]
+    assert [event.get("phase") for event in told].count("Warming up") == 1
+    found = home.run("training", "show", 1)
+    assert [step["step"] for step in found["steps"]] == [1, 2, 3, 4, 5, 6]
+    assert all(step["grad_norm"] > 0 for step in found["steps"]) and len(found["groups"][0]["images"]) == 2
+    changed = {name for name, tensor in weights(folder.model).items() if not tensor.equal(before[name])}
+    assert changed and not any("visual" in name for name in changed)
+    score = home.run("evaluate", "data", "--model", "m")
+    assert score["errors"] == 0 and score["unparsed"] < 16
+
+
+def test_two_processes_train_an_adapter_which_is_merged(transactional_db, qwen):
+    release("data", records(8, count=2, prompt="An <|image_pad|>"), records(1, first=9, prompt="Long " * 700))
+    training = train(**TINY, base=qwen, processes=2, steps=2, region_reward=0.1)
+    assert training.job.state == "succeeded", training.log
+    assert training.facts["too_long"] == 1 and all(step["groups"] >= 4 for step in training.curve("step"))
+    start, end = weights(qwen), weights(registry.find("mine").spec.model)
+    changed = {name for name in start if not end[name].equal(start[name].float())}
+    assert set(start) == set(end) and changed and all("proj.weight" in name for name in changed)
+
+
+def test_running_out_of_memory_names_the_setting(tmp_path, monkeypatch):
+    import torch
+
+    from training.engine import __main__, run
+
+    monkeypatch.setattr(run, "Run", lambda folder: torch.empty(2**50))
+    (folder := Folder(tmp_path)).write_plan(Config.of({"name": "m"}), [], [], tmp_path)
+    with pytest.raises(RuntimeError):
+        __main__.main(folder)
+    assert "lower micro_batch from 2" in folder.told(0)[0][-1]["error"]
+
+
+def test_reuse_gives_trls_own_probabilities_gradients_and_replies(db, tmp_path):
+    """It downloads SmolVLM's processor and config."""
+    import torch
+    from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor
+
+    from training.engine.dapo import Dapo
+    from training.engine.policy import Policy
+    from training.engine.sharing import SharingDapo
+
+    shape = AutoConfig.from_pretrained(name := Config.of({"name": "m", "preset": "cpu"}).base)
+    shape.text_config.num_hidden_layers, shape.vision_config.num_hidden_layers = 2, 1
+    AutoModelForImageTextToText.from_config(shape).save_pretrained(tmp_path / "base")
+    AutoProcessor.from_pretrained(name).save_pretrained(tmp_path / "base")
+    release("data", records(2), records(2, first=2, count=2, prompt="A much longer claim"))
+    settings = {
+        "name": "m",
+        "preset": "cpu",
+        "base": str(tmp_path / "base"),
+        "releases": ["data"],
+        "held_out": 2,
+    }
+    settings |= {
+        "rollouts": 2,
+        "micro_batch": 8,
+        "max_reply_tokens": 4,
+        "precision": "float32",
+        "sampling_rounds": 1,
+    }
+    examples, folder, outcomes = data.gather(Config.of(settings)).train, Folder(tmp_path), []
+    folder.images.mkdir()
+    for digest in {digest for example in examples for digest in example.images}:
+        folder.image(digest).write_bytes(images.read(digest))
+    for kind in Dapo, SharingDapo:
+        torch.manual_seed(0)
+        policy = Policy(Config.of(settings | {"reuse": kind is SharingDapo}), folder, tmp_path / "cache")
+        trainer = kind(policy, Deck(examples, {}))
+        trainer.model.train()
+        trainer.current_gradient_accumulation_steps = 1
+        if kind is Dapo:
+            batch = trainer._generate_and_score_completions([{"turn": n // 2} for n in range(8)])
+            batch["advantages"], batch["old_per_token_logps"] = torch.randn(8), torch.full((8, 4), -10.0)
+        (loss := trainer._compute_loss(trainer.model, batch)).backward()
+        gradient = torch.cat([p.grad.flatten() for p in trainer.model.parameters() if p.grad is not None])
+        trainer.temperature = trainer.generation_config.temperature = 1e-5
+        outcomes.append((loss.item(), gradient, trainer.draw(examples[:4])[0]))
+    (loss, gradient, replies), (same_loss, same_gradient, same_replies) = outcomes
+    assert same_loss == pytest.approx(loss, rel=1e-3) and same_replies == replies
+    assert (same_gradient - gradient).norm() < 1e-3 * gradient.norm()

@@ -1,0 +1,1 @@
+"""Training verifiers with DAPO. Only `training.engine`, which runs in a child process, imports torch."""

@@ -1,0 +1,174 @@
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from viver import toml
+from viver.console import Result, action, background_option, follow, job_failure, printable, run_job, table
+from viver.errors import ViverError
+
+if TYPE_CHECKING:
+    from training.config import Config
+
+id_argument = click.argument("number", metavar="ID", type=int)
+
+
+def config_options(command: Callable[..., None]) -> Callable[..., None]:
+    setting = click.option(
+        "--set", "changes", metavar="KEY=VALUE", multiple=True, help="In place of the file's."
+    )
+    file = click.argument(
+        "path", metavar="CONFIG", type=click.Path(exists=True, dir_okay=False, path_type=Path)
+    )
+    return file(setting(background_option(command)))
+
+
+def _config(path: Path, changes: Sequence[str]) -> "Config":
+    from training import runs
+    from training.config import Config
+
+    overrides: dict[str, Any] = {}
+    for change in changes:
+        name, _, value = map(str.strip, change.partition("="))
+        is_text = isinstance(getattr(Config.model_fields.get(name), "default", 0), str) or name == "name"
+        overrides |= {name: value.strip('"')} if is_text else toml.loads(change, f"--set {change[:60]}")
+    return runs.load(path, **overrides)
+
+
+def _number(value: float | None) -> str:
+    return "–" if value is None else f"{value:.3f}"
+
+
+def _outcome(result: dict[str, Any]) -> str:
+    if not result["model"]:
+        return f"Wrote verl's files. Save them with `viver training download {result['training']} OUT.zip`."
+    before, after = (_number(result[when]) for when in ("before", "after"))
+    return f"Registered {result['model']}. Held-out accuracy went from {before} to {after}."
+
+
+@click.command()
+@config_options
+@action()
+def train(path: Path, changes: Sequence[str], background: bool) -> Result:
+    """Train a verifier with DAPO from a TOML CONFIG, and register it as a model."""
+    from training import presenting, runs
+
+    training = runs.start(_config(path, changes), background=background)
+    result = run_job(training.job, background=background, report=_outcome)
+    found = presenting.describe(runs.find(training.pk))
+    for line in [] if background else [*found["caveats"], *found["warnings"]]:
+        click.echo(printable(line), err=True)
+    return result._replace(data=result.data | {"training": training.pk})
+
+
+@click.group()
+def training() -> None:
+    """Look at trainings, and study transfer between tasks."""
+
+
+@training.command("list")
+@action()
+def list_trainings() -> Result:
+    """List them, newest first."""
+    from training import presenting
+    from training.models import Training
+
+    found = [*map(presenting.brief, Training.objects.select_related("job").defer("log"))]
+    rows = (
+        [
+            t["id"],
+            t["name"],
+            t["study"] or "",
+            t["job"]["id"],
+            t["job"]["state"],
+            f"{t['job']['done']} of {t['job']['total']}",
+        ]
+        for t in found
+    )
+    return Result({"trainings": found}, table(["Id", "Name", "Study", "Job", "State", "Steps"], rows))
+
+
+@training.command()
+@id_argument
+@click.option("--log", is_flag=True, help="Also print the end of its engine's output.")
+@action()
+def show(number: int, log: bool) -> Result:
+    """Show one's curves and warnings."""
+    from training import presenting, runs
+
+    found = presenting.describe(runs.find(number))
+    parts = [f"{found['name']} is {found['job']['state']}. {found['job']['error']}".strip()]
+    for curve, names in (
+        ("steps", ["reward", "accuracy", "format", "length", "entropy", "useful"]),
+        ("tests", ["accuracy", "balanced", "auc"]),
+    ):
+        rows = ([point["step"], *(_number(point.get(name)) for name in names)] for point in found[curve])
+        parts.append(table(["Step" if curve == "steps" else "Held out at", *names], rows, empty=""))
+    return Result(
+        found, "\n\n".join(filter(None, [*parts, *found["caveats"], *found["warnings"], found["log"] * log]))
+    )
+
+
+@training.command()
+@id_argument
+@click.argument("out", type=click.Path(dir_okay=False, path_type=Path))
+@action()
+def download(number: int, out: Path) -> Result:
+    """Save the files for verl as a zip."""
+    from django.core.files.storage import default_storage
+
+    from training import runs
+    from training.verl import cluster
+
+    with default_storage.open(cluster.archive(runs.find(number))) as packed, out.open("wb") as file:
+        shutil.copyfileobj(packed, file)
+    return Result({"path": out}, f"Saved {out}. Unpack it where verl is installed, and run `sh run.sh`.")
+
+
+def _matrix(found: dict[str, Any]) -> Result:
+    def cell(gain: dict[str, float] | None) -> str:
+        return "{value:+.3f} ({low:+.3f} to {high:+.3f})".format(**gain) if gain else "–"
+
+    tested = [column["task"] for column in found["columns"]]
+    rows = ([task, *(cell(row["gains"].get(task)) for row in found["rows"])] for task in tested)
+    header = ["Gain on", *(f"from {row['task']}" for row in found["rows"])]
+    return Result(found, table(header, rows, empty="No training has finished yet."))
+
+
+@training.command()
+@config_options
+@click.option("--task", "chosen", multiple=True, help="One to train on. [object, attribute, spatial, maze]")
+@action()
+def study(path: Path, changes: Sequence[str], background: bool, chosen: Sequence[str]) -> Result:
+    """Train on each task by itself, and test every result on all tasks."""
+    from training import transfer
+    from viver import jobs
+
+    started = transfer.start(_config(path, changes), chosen, background=background)
+    queued = [each.job for each in started.trainings.order_by("id")]
+    if background:
+        told = f"Queued study {started.pk}. Follow it with `viver training matrix {started.pk}`."
+        return Result({"study": started.pk, "jobs": [job.pk for job in queued]}, told)
+    for job in queued[1:]:  # or a worker would take them meanwhile
+        jobs.control.stop(job, job.State.PAUSED)
+    for place, job in enumerate(queued):
+        follow(jobs.resume(job, background=False))
+        if failure := job_failure(job):
+            rest = ", ".join(str(job.pk) for job in queued[place + 1 :])
+            raise ViverError(failure + f" These jobs wait too: {rest}." * bool(rest))
+    return _matrix(transfer.describe(started))
+
+
+@training.command()
+@id_argument
+@action()
+def matrix(number: int) -> Result:
+    """Show a study's gains, with their 95% intervals."""
+    from training import transfer
+
+    return _matrix(transfer.describe(transfer.find(number)))
+
+
+commands = [train, training]

@@ -1,0 +1,219 @@
+"""A training run's settings, and the presets that fill them in."""
+
+import re
+from typing import Any, Literal, Self
+
+from pydantic import Field, JsonValue, model_validator
+
+from annotation import tasks
+from inference.spec import Spec
+from viver import text
+from viver.errors import ViverError
+from viver.schemas import Body, parse
+
+Preset = Literal["paper", "24gb", "cpu"]
+
+# The defaults below are the paper's.
+PRESETS: dict[str, dict[str, Any]] = {
+    "paper": {},
+    "24gb": {
+        "base": "Qwen/Qwen2.5-VL-3B-Instruct",
+        "processor": {"max_pixels": 512 * 28 * 28},
+        "lora_rank": 32,
+        "prompts": 16,
+        "mini_batch": 16,
+        "micro_batch": 1,
+        "learning_rate": 1e-5,
+        "max_prompt_tokens": 3072,
+        "max_reply_tokens": 512,
+        "overlong_tokens": 128,
+        "sampling_rounds": 3,
+        "held_out": 200,
+    },
+    "cpu": {
+        "base": "HuggingFaceTB/SmolVLM-256M-Instruct",
+        "processor": {"do_image_splitting": False, "size": {"longest_edge": 512}},
+        "lora_rank": 16,
+        "steps": 20,
+        "prompts": 4,
+        "mini_batch": 4,
+        "rollouts": 16,
+        "micro_batch": 64,
+        "learning_rate": 6e-5,
+        "ramp_steps": 3,
+        "momentum": 0.5,
+        "schedule": "linear",
+        "max_prompt_tokens": 1024,
+        "max_reply_tokens": 32,
+        "overlong_tokens": 4,
+        "sampling_rounds": 2,
+        "warmup_steps": 10,
+        "warmup_rate": 1e-3,
+        "held_out": 200,
+        "test_every": 20,
+        "save_every": 5,
+        "save_memory": False,
+        "reuse": True,
+    },
+}
+PRESET_NAMES = {"paper": "The paper's", "24gb": "One 24 GB GPU", "cpu": "CPU, half an hour"}
+
+
+class Generate(Body):
+    """Pairs that are drawn and frozen as a release before the run."""
+
+    generator: str
+    pairs: int = Field(ge=2, le=100_000)
+    difficulty: str = "medium"
+    variant: str = ""
+    seed: int = Field(0, ge=0, lt=2**53)
+
+
+class Config(Body):
+    name: str = Field(description="The result is registered under this name.")
+    preset: Preset = "paper"
+    base: str = Field("Qwen/Qwen2.5-VL-7B-Instruct", description="A Hugging Face id, or a folder.")
+    processor: dict[str, JsonValue] = Field({}, description="Options that size the images.")
+
+    releases: list[str] = Field([], max_length=50, description="To train on.")
+    generate: list[Generate] = Field([], max_length=16, description="More to train on, made first.")
+    mix: dict[str, float] = Field({}, description="A weight for each task to use. Empty uses all, by size.")
+    held_out: int = Field(500, ge=2, le=100_000, description="Samples that are kept out of training.")
+    test_on: list[str] = Field([], max_length=50, description="Releases to test on, in place of those.")
+    allow_overlap: bool = Field(False, description="Train although an evaluation release shares images.")
+    shuffle_labels: bool = Field(False, description="A control, in which there is nothing to learn.")
+
+    steps: int = Field(100, ge=1, le=100_000, description="Rounds of rollouts.")
+    prompts: int = Field(256, ge=1, le=8192, description="Samples in a step.")
+    mini_batch: int = Field(128, ge=1, le=8192, description="Samples in one update of the weights.")
+    rollouts: int = Field(5, ge=2, le=64, description="Replies to each sample.")
+    micro_batch: int = Field(2, ge=1, le=1024, description="Replies in one pass on one device.")
+    learning_rate: float = Field(1e-6, gt=0, le=0.1)
+    schedule: Literal["constant", "linear", "cosine"] = "constant"
+    ramp_steps: int = Field(0, ge=0, le=10_000, description="Over which the learning rate first rises.")
+    momentum: float = Field(0.9, ge=0, lt=1, description="Adam's first beta.")
+    clip_low: float = Field(0.2, gt=0, lt=1)
+    clip_high: float = Field(0.28, gt=0, le=10)
+    temperature: float = Field(1.0, gt=0, le=2)
+    max_prompt_tokens: int = Field(6143, ge=16, le=1_000_000, description="Longer samples are left out.")
+    max_reply_tokens: int = Field(2048, ge=4, le=100_000)
+    overlong_tokens: int = Field(512, ge=0, description="A reply is punished over this many last tokens.")
+    sampling_rounds: int = Field(1, ge=1, le=20, description="Tries to fill a step with mixed groups.")
+    region_reward: float = Field(0.0, ge=0, le=1, description="Added for a box on the error. 0 is off.")
+    warmup_steps: int = Field(0, ge=0, le=1000, description="Supervised steps that teach the format alone.")
+    warmup_rate: float = Field(5e-4, gt=0, le=0.1)
+    lora_rank: int = Field(0, ge=0, le=1024, description="0 trains all weights but the vision encoder's.")
+    seed: int = Field(0, ge=0, lt=2**31)
+
+    processes: int = Field(1, ge=1, le=16, description="One for each GPU.")
+    shard: bool = Field(False, description="Split the weights over the GPUs, with FSDP.")
+    precision: Literal["auto", "bfloat16", "float32"] = "auto"
+    vllm: bool | None = Field(None, description="For rollouts. By default, where it and a GPU are present.")
+    vllm_memory: float = Field(0.3, gt=0, lt=1, description="vLLM's share of each GPU.")
+    save_memory: bool = Field(True, description="Compute activations again in place of keeping them.")
+    reuse: bool = Field(False, description="Read each image and prompt once. For the SmolVLM family.")
+    test_every: int = Field(20, ge=1, description="Steps between answers to the held-out samples.")
+    save_every: int = Field(10, ge=1, description="Steps between checkpoints.")
+
+    engine: Literal["trl", "verl"] = Field("trl", description="verl writes files for many nodes.")
+    ray: str = Field("", description="The address of the Ray dashboard that gets verl's job.")
+    shared_folder: str = Field("", description="One that the worker and every node see under this path.")
+    nodes: int = Field(1, ge=1, le=1024)
+
+    @classmethod
+    def of(cls, given: object) -> Self:
+        """What is not given comes from the preset."""
+        if not isinstance(given, dict):
+            return parse(cls, given)
+        preset = PRESETS.get(str(given.get("preset", "paper")), {})
+        if type(prompts := given.get("prompts")) is int and (preset or prompts % 128):
+            preset = preset | {"mini_batch": prompts}
+        if type(longest := given.get("max_reply_tokens")) is int:
+            preset = preset | {"overlong_tokens": longest // 4}
+        return parse(cls, preset | given)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for name in self.name, *self.releases, *self.test_on:
+            text.checked(name, "A name", limit=80)
+        text.checked(self.ray + self.shared_folder, "The cluster's address and folder", limit=1_000)
+        self._check_engine()
+        self.spec(self.base)
+        self.mix = {tasks.find(task).slug: weight for task, weight in self.mix.items()}
+        if any(weight <= 0 for weight in self.mix.values()):
+            raise ViverError("A weight in mix must be above 0. Leave out the tasks that you do not want.")
+        if self.overlong_tokens >= self.max_reply_tokens:
+            raise ViverError("overlong_tokens must be below max_reply_tokens.")
+        for whole, part, words in (
+            (self.prompts, self.mini_batch, "prompts ({}) must be a multiple of mini_batch ({})"),
+            (self.prompts, self.processes, "prompts ({}) must be a multiple of processes ({})"),
+            (
+                self.mini_batch * self.rollouts,
+                self.micro_batch * self.processes,
+                "mini_batch × rollouts ({}) must be a multiple of micro_batch × processes ({})",
+            ),
+        ):
+            if whole % part:
+                raise ViverError(f"{words.format(whole, part)}.")
+        return self
+
+    def _check_engine(self) -> None:
+        is_verl = self.engine == "verl"
+        for is_wrong, cause in (
+            (
+                self.reuse and (self.save_memory or self.vllm or self.processes > 1),
+                "reuse works in one process, without save_memory or vllm.",
+            ),
+            (
+                self.vllm and self.processor,
+                "vLLM would not see the options in processor. Leave one of them out.",
+            ),
+            (
+                self.shard and (self.lora_rank or self.warmup_steps),
+                "shard works without lora_rank and warmup_steps.",
+            ),
+            (not is_verl and (self.ray or self.nodes > 1), 'ray and nodes need engine = "verl".'),
+            (
+                is_verl and (self.lora_rank or self.warmup_steps),
+                "verl is set up to train all weights, without lora_rank or warmup_steps.",
+            ),
+            (is_verl and self.schedule == "linear", "verl has no linear schedule."),
+            (
+                self.ray and not re.fullmatch(r"https?://[\w.:\[\]-]+(/[\w./-]*)?", self.ray),
+                "ray must look like http://HOST:8265.",
+            ),
+            (
+                self.ray and not self.shared_folder.startswith("/"),
+                "ray needs shared_folder, as an absolute path.",
+            ),
+        ):
+            if is_wrong:
+                raise ViverError(cause)
+
+    def to_save_memory(self) -> str:
+        ways = [
+            (self.micro_batch > 1, f"lower micro_batch from {self.micro_batch}"),
+            (not self.save_memory and not self.reuse, "set save_memory = true"),
+            (not self.lora_rank, "set lora_rank = 32"),
+            (not self.lora_rank and self.processes > 1 and not self.shard, "set shard = true"),
+            (True, "lower max_reply_tokens or max_prompt_tokens"),
+        ]
+        return f"Start again, and {', or '.join(way for applies, way in ways if applies)}."
+
+    @property
+    def replies_at_once(self) -> int:
+        """Writing needs no gradients, so more fit than in a pass."""
+        return 8 * self.micro_batch
+
+    @property
+    def updates(self) -> int:
+        """Of the weights, in one step."""
+        return self.prompts // self.mini_batch
+
+    def spec(self, model: str) -> Spec:
+        """How the model is asked, in training and ever after."""
+        settings = {"backend": "transformers", "model": model, "can": ["chat"], "think": True}
+        options = {"processor": self.processor} if self.processor else {}
+        return Spec.of(
+            settings | {"box_scale": "0-1000", "max_tokens": self.max_reply_tokens, "options": options}
+        )

@@ -1,0 +1,36 @@
+import os
+import signal
+import sys
+import threading
+from pathlib import Path
+
+from training.folder import Folder
+from viver.errors import ViverError
+
+
+def _die_with_job() -> None:
+    os.read(0, 1)  # returns when the job's process closes the pipe, or dies
+    os.killpg(0, signal.SIGKILL) if os.getpgrp() == os.getpid() else os._exit(1)
+
+
+def main(folder: Folder) -> None:
+    import torch
+
+    from training.engine.run import Run
+
+    try:
+        Run(folder).go()
+    except ViverError as error:
+        folder.tell("failed", error=str(error))
+        raise
+    except (RuntimeError, MemoryError) as error:
+        if isinstance(error, torch.OutOfMemoryError | MemoryError) or "allocate memory" in str(error):
+            folder.tell(
+                "failed", error=f"The device ran out of memory. {folder.read_plan()[0].to_save_memory()}"
+            )
+        raise
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_die_with_job, daemon=True).start()
+    main(Folder(Path(sys.argv[1])))

@@ -1,0 +1,119 @@
+"""The model in training, and samples in the form that it reads."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import torch
+from peft import LoraConfig, get_peft_model
+from PIL import Image
+from transformers import AutoModelForImageTextToText, AutoProcessor
+
+from inference.backends.local import brief, escaped
+from training.config import Config
+from training.engine import features
+from training.examples import Example
+from training.folder import Folder
+from viver.errors import ViverError
+
+
+def uses_bfloat16(config: Config) -> bool:
+    """A CPU without instructions for it is six times slower in bfloat16."""
+    if config.precision != "auto":
+        return config.precision == "bfloat16"
+    if torch.cuda.is_available():
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "amx_bf16")))
+
+
+class Policy:
+    def __init__(self, config: Config, folder: Folder, cache: Path) -> None:
+        self.config, self.folder, self.bfloat16 = config, folder, uses_bfloat16(config)
+        # Weights that are trained stay in float32: in bfloat16, a step of 1e-6 rounds to nothing.
+        dtype = torch.bfloat16 if self.bfloat16 and config.lora_rank else torch.float32
+        try:
+            self.processor: Any = AutoProcessor.from_pretrained(
+                config.base, **config.processor, trust_remote_code=False
+            )
+            self.model: Any = AutoModelForImageTextToText.from_pretrained(
+                config.base, dtype=dtype, trust_remote_code=False
+            )
+        except (OSError, ValueError) as error:
+            raise ViverError(f'Cannot load "{config.base}" as a vision model: {brief(error)}.') from error
+        if not self.processor.chat_template:
+            raise ViverError(f'"{config.base}" has no chat template. Choose an instruction-tuned checkpoint.')
+        self.tokenizer = self.processor.tokenizer
+        self.tokenizer.padding_side = "left"
+        self.reserved = [
+            token.content for token in self.tokenizer.added_tokens_decoder.values() if token.special
+        ]
+        opening = self.processor.apply_chat_template(self.message("", []), add_generation_prompt=True)
+        self.opening = "<think>" * opening.rstrip().endswith(
+            "<think>"
+        )  # what the template wrote of the reply
+        self.model.get_encoder(modality="image").requires_grad_(False)
+        if config.reuse:
+            features.keep(self.model, cache)
+        if config.lora_rank:
+            self.model = get_peft_model(self.model, self._lora())
+
+    def _lora(self) -> LoraConfig:
+        text = set(self.model.get_decoder().modules())
+        layers = [
+            name for name, m in self.model.named_modules() if m in text and isinstance(m, torch.nn.Linear)
+        ]
+        return LoraConfig(
+            r=self.config.lora_rank, lora_alpha=2 * self.config.lora_rank, target_modules=layers
+        )
+
+    def message(self, text: str, pictures: Sequence[Image.Image | None]) -> list[dict[str, Any]]:
+        parts = [{"type": "image"} | ({"image": picture} if picture else {}) for picture in pictures]
+        return [{"role": "user", "content": [*parts, {"type": "text", "text": escaped(text, self.reserved)}]}]
+
+    def pictures(self, example: Example) -> list[Image.Image]:
+        return [Image.open(self.folder.image(digest)).convert("RGB") for digest in example.images]
+
+    def prompt(self, example: Example) -> list[dict[str, Any]]:
+        """As TRL takes it, with the images apart."""
+        return self.message(example.text, [None] * len(example.images))
+
+    def inputs(self, messages: Sequence[list[dict[str, Any]]]) -> Any:
+        return self.processor.apply_chat_template(
+            list(messages),
+            add_generation_prompt=True,
+            tokenize=True,
+            return_dict=True,
+            return_tensors="pt",
+            processor_kwargs={"padding": True},
+        )
+
+    def that_fit(self, examples: Sequence[Example]) -> list[Example]:
+        """Those within `max_prompt_tokens`. Only one image of each size goes through the processor."""
+        frame = self.inputs([self.message("", [])])["input_ids"].shape[1]
+
+        @cache
+        def tokens(size: tuple[int, int]) -> float:
+            try:
+                return int(
+                    self.inputs([self.message("", [Image.new("RGB", size)])])["input_ids"].shape[1] - frame
+                )
+            except ValueError:  # a shape that the processor refuses
+                return float("inf")
+
+        def length(example: Example) -> float:
+            sizes = (Image.open(self.folder.image(digest)).size for digest in example.images)
+            return int(frame) + len(self.tokenizer.encode(example.text)) + sum(map(tokens, sizes))
+
+        return [example for example in examples if length(example) <= self.config.max_prompt_tokens]
+
+    def decode(self, ids: Sequence[int]) -> str:
+        return self.opening + str(self.tokenizer.decode(ids, skip_special_tokens=True))
+
+    def save(self, place: Path) -> None:
+        """A standard Hugging Face folder, with the adapter merged in."""
+        model = self.model if torch.cuda.is_available() else self.model.float()
+        model = model.merge_and_unload() if self.config.lora_rank else model
+        model.config.get_text_config().use_cache = True
+        model.save_pretrained(place)
+        self.processor.save_pretrained(place)

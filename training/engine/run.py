@@ -1,0 +1,102 @@
+"""One run, from its plan or its last checkpoint to a saved model."""
+
+import time
+from typing import Any
+
+import torch
+from accelerate import PartialState
+from transformers import TrainerCallback, set_seed
+
+from training import measures, sampling
+from training.engine import testing, warmup
+from training.engine.dapo import Dapo
+from training.engine.policy import Policy
+from training.engine.sharing import SharingDapo
+from training.examples import Deck, Example
+from training.folder import Folder
+from viver.errors import ViverError
+
+SHOWN = 2  # groups of each step
+
+
+class Run(TrainerCallback):
+    def __init__(self, folder: Folder) -> None:
+        self.folder, self.state = folder, PartialState(cpu=not torch.cuda.is_available())
+        self.config, train, held, cache = folder.read_plan()
+        if torch.cuda.is_available() and self.config.processes > torch.cuda.device_count():
+            raise ViverError(
+                f"processes is {self.config.processes}, and there are {torch.cuda.device_count()} GPUs."
+            )
+        set_seed(self.config.seed)
+        self.tell("phase", phase="Loading the model")
+        self.policy = Policy(self.config, folder, cache)
+        self.held, fitting = self._fitting(held), self._fitting(train)
+        self.deck = Deck(fitting, self.config.mix)
+        self.tell(
+            "facts",
+            too_long=len(train) + len(held) - len(fitting) - len(self.held),
+            device=torch.cuda.get_device_name() if torch.cuda.is_available() else "CPU",
+            precision="bfloat16" if self.policy.bfloat16 else "float32",
+        )
+
+    def _fitting(self, examples: list[Example]) -> list[Example]:
+        if found := self.policy.that_fit(examples):
+            return found
+        raise ViverError(
+            "Every sample is too long. Raise max_prompt_tokens, or shrink the images with processor."
+        )
+
+    def tell(self, kind: str, **facts: Any) -> None:
+        if self.state.is_main_process:
+            self.folder.tell(kind, **facts)
+
+    def go(self) -> None:
+        checkpoint = self.folder.checkpoint()
+        if self.config.warmup_steps and not checkpoint:
+            self.tell("phase", phase="Warming up")
+            warmup.run(self.policy, self.deck)
+        self.trainer = (SharingDapo if self.config.reuse else Dapo)(self.policy, self.deck)
+        self.trainer.add_callback(self)
+        self.trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
+        self.tell("phase", phase="Saving the model")
+        if self.state.is_main_process:
+            self.trainer.accelerator.unwrap_model(self.policy.model, keep_fp32_wrapper=False)
+            self.policy.save(self.folder.model)
+        self.tell("done")
+
+    def _test(self, step: int) -> None:
+        self.tell("phase", phase="Answering the held-out samples")
+        answers = testing.answers(self.trainer, self.held)
+        self.tell("test", step=step, figures=measures.summary(answers), answers=answers)
+
+    def _go_on(self) -> None:
+        self.tell("phase", phase="Training")
+        self.began = time.monotonic()
+
+    def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        self.tell("begin", step=state.global_step // self.config.updates)
+        self.tell("facts", rollouts_by="vLLM" if args.use_vllm else "transformers")
+        if not state.global_step:
+            self._test(0)
+        self._go_on()
+
+    def on_log(self, args: Any, state: Any, control: Any, logs: Any = None, **_: Any) -> None:
+        """It comes before the step's checkpoint, so a resumed run lacks no figure."""
+        if "entropy" not in logs:
+            return
+        step, drawn = state.global_step // self.config.updates, self.trainer.drawn
+        figures = sampling.figures(drawn) | {
+            name: logs[name] for name in ("entropy", "grad_norm", "learning_rate")
+        }
+        figures["seconds"] = time.monotonic() - self.began
+        self.tell(
+            "step", step=step, figures=figures, groups=[*map(sampling.shown, self.trainer.kept[:SHOWN])]
+        )
+        if step % self.config.test_every == 0 or step == self.config.steps:
+            self._test(step)
+        self._go_on()
+
+    def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        self.state.wait_for_everyone()
+        if self.state.is_main_process:
+            self.folder.mark_whole(f"checkpoint-{state.global_step}")

@@ -1,0 +1,49 @@
+from typing import Any
+
+from django import forms
+
+from annotation.tasks import TASKS
+from benchmark.models import Release
+from training import transfer
+from training.config import PRESET_NAMES, Config
+from viver import toml
+
+OWN_FIELDS = ("name", "preset", "releases")
+EXAMPLE = {
+    "name": "shapes-verifier",
+    "preset": "cpu",
+    "generate": [{"generator": "shapes", "difficulty": "easy", "pairs": 200}],
+}
+
+
+class TrainForm(forms.Form):
+    name = forms.CharField(label="Name of the new model")
+    preset = forms.ChoiceField(choices=PRESET_NAMES.items())
+    releases = forms.MultipleChoiceField(
+        label="Train on", required=False, widget=forms.CheckboxSelectMultiple
+    )
+    more = forms.CharField(
+        label="More settings, as TOML",
+        required=False,
+        max_length=20_000,
+        widget=forms.Textarea({"rows": 5, "placeholder": "steps = 50", "spellcheck": "false"}),
+    )
+    tasks = forms.MultipleChoiceField(
+        label="Train on each of",
+        required=False,
+        initial=transfer.TASKS,
+        choices=[(slug, task.label) for slug, task in TASKS.items()],
+        widget=forms.CheckboxSelectMultiple,
+    )
+
+    def __init__(self, data: Any, like: dict[str, Any] | None = None) -> None:
+        """`like` fills it with settings, of which only those that depart from the preset are written out."""
+        usual = Config.of({"name": "", "preset": like["preset"]}).model_dump() if like else {}
+        more = {name: v for name, v in (like or {}).items() if name not in OWN_FIELDS and v != usual[name]}
+        super().__init__(data, initial=like and like | {"more": toml.dumps(more)})
+        offered: Any = self.fields["releases"]
+        offered.choices = [(name, name) for name in Release.objects.values_list("name", flat=True)]
+
+    def config(self) -> Config:
+        given = {name: self.cleaned_data[name] for name in OWN_FIELDS}
+        return Config.of(given | toml.loads(self.cleaned_data["more"], "More settings"))

@@ -1,0 +1,66 @@
+"""What a reply earns. The verdict is the one that evaluation would read."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from inference.parsing import count_verdicts, parse
+
+ACCURACY, FORMAT = 0.9, 0.1
+LEAST_IOU = 0.6
+
+Boxes = Sequence[Sequence[float]]
+
+
+class Earned(NamedTuple):
+    answer: bool | None = None
+    accuracy: float = 0.0
+    format: float = 0.0
+    region: float = 0.0
+
+    def total(self, region_weight: float = 0.0) -> float:
+        return ACCURACY * self.accuracy + FORMAT * self.format + region_weight * self.region
+
+
+def earned(reply: str, truth: bool, regions: Boxes = (), *, cut_off: bool = False) -> Earned:
+    """`regions` are in the units that the reply was asked for."""
+    verdict = parse(f"<think>{reply}" if cut_off else reply, cut_off=cut_off)
+    if verdict.answer is None or count_verdicts(reply) > 1:
+        return Earned()
+    # Only the first box counts, or covering the image with guesses would pay.
+    hit = any(iou(box, region) >= LEAST_IOU for box in verdict.regions[:1] for region in regions)
+    right = verdict.answer == truth
+    return Earned(
+        verdict.answer, float(right), float(is_well_formed(reply)), float(hit and right and not truth)
+    )
+
+
+def is_well_formed(reply: str) -> bool:
+    """One closed think block, then one JSON object with a true or false answer, and nothing else."""
+    thought, _, final = reply.strip().partition("</think>")
+    if not thought.startswith("<think>") or thought.count("<think>") > 1:
+        return False
+    try:
+        found = json.loads(re.sub(r"\A```(?:json)?(.*)```\Z", r"\1", final.strip(), flags=re.S))
+    except (ValueError, RecursionError):
+        return False
+    return isinstance(found, dict) and isinstance(found.get("answer"), bool)
+
+
+def iou(one: Sequence[float], other: Sequence[float]) -> float:
+    def area(x1: float, y1: float, x2: float, y2: float) -> float:
+        return max(0, x2 - x1) * max(0, y2 - y1)
+
+    shared = area(*map(max, one[:2], other[:2]), *map(min, one[2:], other[2:]))
+    return shared and shared / (area(*one) + area(*other) - shared)
+
+
+def compute_score(
+    data_source: str, solution_str: str, ground_truth: str, extra_info: Any = None, **_: Any
+) -> dict[str, float]:
+    """verl's entry point."""
+    extra = extra_info or {}
+    found = earned(solution_str, ground_truth == "true", json.loads(extra.get("regions", "[]")))
+    parts = {"acc": found.accuracy, "format": found.format, "region": found.region}
+    return {"score": found.total(extra.get("region_reward", 0.0)), **parts}

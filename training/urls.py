@@ -1,0 +1,14 @@
+from django.urls import path
+
+from training import api, views
+
+urlpatterns = [
+    path("training", views.training_list, name="trainings"),
+    path("training/<int:training_id>", views.training_page, name="training"),
+    path("training/studies/<int:study_id>", views.study_page, name="study"),
+    path("api/v1/trainings", api.training_list),
+    path("api/v1/trainings/<int:training_id>", api.training),
+    path("api/v1/trainings/<int:training_id>/files", api.files, name="api-training-files"),
+    path("api/v1/studies", api.study_list),
+    path("api/v1/studies/<int:study_id>", api.study),
+]

@@ -1,0 +1,1 @@
+"""Training on many nodes: files for verl, and a job on a Ray cluster."""
