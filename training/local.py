@@ -15,6 +15,7 @@ from typing import Any
 
 from inference.backends import local
 from training import recording
+from training.config import Config
 from training.data import Data
 from training.folder import Folder
 from training.models import Training
@@ -36,9 +37,15 @@ def require_engine() -> None:
         )
 
 
-def command(folder: Folder, processes: int) -> list[str]:
-    launcher = ["-m", "torch.distributed.run", "--standalone", f"--nproc-per-node={processes}"]
-    return [sys.executable, *launcher * (processes > 1), "-m", "training.engine", str(folder.path)]
+def command(folder: Folder, config: Config) -> list[str]:
+    launcher = ["-m", "torch.distributed.run", "--standalone", f"--nproc-per-node={config.processes}"]
+    return [
+        sys.executable,
+        *launcher * (config.processes > 1 or config.shard),
+        "-m",
+        "training.engine",
+        str(folder.path),
+    ]
 
 
 class Local:
@@ -73,7 +80,7 @@ class Local:
 
     def _follow(self, lock: int, offset: int) -> None:
         local.unload()
-        arguments, error, status = command(self.folder, self.training.config.processes), "", None
+        arguments, error, status = command(self.folder, self.training.config), "", None
         env = ALLOCATOR | dict(os.environ) | {"PYTHONUNBUFFERED": "1"}
         with self.folder.log.open("ab") as log:
             pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": log, "stderr": log}

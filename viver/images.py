@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from django.db import connection, transaction
 from django.http import FileResponse
 from PIL import Image as Picture
 
@@ -48,7 +49,12 @@ def alike(digest: str) -> set[str]:
     """The stored images that look like this one, itself included."""
     own = Image.objects.filter(pk=digest).values_list("fingerprint", flat=True).first() or []
     near = Image.objects.filter(fingerprint__overlap=likeness.probes(own))
-    found = near.values_list("digest", "fingerprint")[:MOST_COMPARED]
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute(
+            "SET LOCAL enable_seqscan = off"
+        )  # the planner expects so many probes to match most rows
+        found = list(near.values_list("digest", "fingerprint")[:MOST_COMPARED])
+        cursor.execute("SET LOCAL enable_seqscan = DEFAULT")
     return {digest, *(name for name, other in found if likeness.distance(own, other) <= likeness.NEAR)}
 
 

@@ -40,7 +40,7 @@ class Image(models.Model):
     fingerprint = ArrayField(models.IntegerField(), default=list, help_text="See `viver.likeness`.")
 
     class Meta:
-        indexes = [GinIndex(fields=["fingerprint"], name="image_by_look")]
+        indexes = [GinIndex(fields=["fingerprint"], name="image_by_look", fastupdate=False)]
 
 
 class Job(models.Model):

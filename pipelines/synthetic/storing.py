@@ -16,10 +16,10 @@ from viver import __version__, images, text
 
 def admit(batch: Batch, recipe: Recipe, done: Done) -> None:
     """Take a new image into the pool, or drop it if the dataset has used its like for such a method."""
-    others = Origin.objects.filter(
-        batch__dataset=batch.dataset_id, image__in=images.alike(done.piece["image"])
-    )
-    for other in others.exclude(batch__state=Batch.State.REJECTED).select_related("batch__job"):
+    # By image alone: with the dataset in the query, Postgres may walk the whole batch for each.
+    for other in Origin.objects.filter(image__in=images.alike(done.piece["image"])):
+        if other.batch.dataset_id != batch.dataset_id or other.batch.state == Batch.State.REJECTED:
+            continue
         if other.batch.job and set(other.batch.job.params["recipe"]["methods"]) & set(recipe.methods):
             done.dropped = Dropped(
                 "It is a near-duplicate", f"Of {other.name[:200]}, in batch {other.batch_id}."

@@ -18,8 +18,6 @@ def _own_folders():
 @pytest.fixture
 def stand_in(transactional_db, serve, monkeypatch):
     script = str(Path(__file__).with_name("stand_in.py"))
-    monkeypatch.setattr(
-        local, "command", lambda folder, processes: [sys.executable, script, str(folder.path)]
-    )
+    monkeypatch.setattr(local, "command", lambda folder, config: [sys.executable, script, str(folder.path)])
     monkeypatch.setattr(local, "PACKAGES", ())
     monkeypatch.setattr(local, "POLL_SECONDS", 0.02)

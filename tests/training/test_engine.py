@@ -4,6 +4,7 @@ import json
 import signal
 from pathlib import Path
 
+import psutil
 import pytest
 
 from inference import registry
@@ -38,7 +39,8 @@ def weights(folder):
     return load_file(Path(folder, "model.safetensors"))
 
 
-def test_steps_on_two_image_samples_then_a_kill_and_a_resume(home, qwen, tmp_path):
+@pytest.mark.parametrize("rank", [0, 16])
+def test_steps_on_two_image_samples_then_a_kill_and_a_resume(home, qwen, tmp_path, rank):
     scenes.folder(tmp_path, 16, size=(56, 56))
     rows = (
         {"pair": n, "task": "object", "prompt": "AB"[true], "images": [f"{n}.png", f"{n + 8}.png"]}
@@ -49,15 +51,22 @@ def test_steps_on_two_image_samples_then_a_kill_and_a_resume(home, qwen, tmp_pat
     (tmp_path / "data.jsonl").write_text("\n".join(map(json.dumps, rows)))
     home.run("import", tmp_path / "data.jsonl", "--release", "data")
     (tmp_path / "c.toml").write_text(
-        toml.dumps(TINY | {"name": "m", "base": qwen, "releases": ["data"], "steps": 6, "lora_rank": 0})
+        toml.dumps(TINY | {"name": "m", "base": qwen, "releases": ["data"], "steps": 6, "lora_rank": rank})
     )
     folder, command = Folder(home.path / "training/1"), home.start("train", tmp_path / "c.toml")
     wait_until(folder.checkpoint, 300)
+    [engine] = (
+        child for child in psutil.Process(command.pid).children() if "training.engine" in child.cmdline()
+    )
     command.send_signal(signal.SIGKILL)
-    wait_until(lambda: not any("training.engine" in process.cmdline() for process in home.processes()))
+    wait_until(lambda: engine not in home.processes())
     saved = int(folder.checkpoint().name.partition("-")[2]) // 2
-    before = weights(folder.checkpoint())
-    assert saved < 6 and home.run("job", "resume", 2)["state"] == "succeeded"
+    before = weights(qwen if rank else folder.checkpoint())
+    assert (
+        saved < 6
+        and home.run("job", "resume", home.run("training", "list")["trainings"][0]["job"]["id"])["state"]
+        == "succeeded"
+    )
 
     told = folder.told(0)[0]
     assert [event["step"] for event in told if event["kind"] == "begin"] == [0, saved]
@@ -65,10 +74,13 @@ def test_steps_on_two_image_samples_then_a_kill_and_a_resume(home, qwen, tmp_pat
     found = home.run("training", "show", 1)
     assert [step["step"] for step in found["steps"]] == [1, 2, 3, 4, 5, 6]
     assert all(step["grad_norm"] > 0 for step in found["steps"]) and len(found["groups"][0]["images"]) == 2
-    changed = {name for name, tensor in weights(folder.model).items() if not tensor.equal(before[name])}
+    assert all(step["entropy"] < 1 for step in found["steps"])  # random weights have 3
+    changed = {
+        name for name, tensor in weights(folder.model).items() if not tensor.equal(before[name].float())
+    }
     assert changed and not any("visual" in name for name in changed)
     score = home.run("evaluate", "data", "--model", "m")
-    assert score["errors"] == 0 and score["unparsed"] < 16
+    assert score["errors"] == score["unparsed"] == 0
 
 
 def test_two_processes_train_an_adapter_which_is_merged(transactional_db, qwen):

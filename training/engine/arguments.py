@@ -26,6 +26,8 @@ def dapo(policy: Policy) -> GRPOConfig:
     config, can_use_vllm = policy.config, torch.cuda.is_available() and find_spec("vllm") is not None
     if config.vllm and not can_use_vllm:
         raise ViverError("vllm = true needs a GPU and the extra viver[vllm].")
+    if config.shard and not torch.cuda.is_available():
+        raise ViverError("shard = true needs GPUs.")
     passes = config.mini_batch * config.rollouts // (config.micro_batch * config.processes)
     # vLLM would load the checkpoint's own processor, and count an image's tokens differently.
     use_vllm = (
@@ -53,6 +55,7 @@ def dapo(policy: Policy) -> GRPOConfig:
         shuffle_dataset=False,
         disable_dropout=True,
         log_multimodal=False,
+        fsdp=config.shard or None,
         use_vllm=use_vllm,
         vllm_gpu_memory_utilization=config.vllm_memory,
         vllm_max_model_length=config.max_prompt_tokens + config.max_reply_tokens,

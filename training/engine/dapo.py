@@ -34,6 +34,11 @@ class Dapo(GRPOTrainer):
             policy.model, reward, arguments.dapo(policy), turns, processing_class=policy.processor
         )
 
+    def _load_from_checkpoint(self, *arguments: Any, **options: Any) -> None:
+        """`Policy` has loaded full weights. Here, those of Qwen would be skipped for their renamed keys."""
+        if self.policy.config.lora_rank:
+            super()._load_from_checkpoint(*arguments, **options)
+
     def draw(self, examples: Sequence[Example]) -> tuple[list[list[int]], Any]:
         """The tokens of each reply to each, and their log probabilities if vLLM drew them."""
         messages = [self.policy.message(e.text, self.policy.pictures(e)) for e in examples]

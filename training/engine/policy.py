@@ -32,12 +32,13 @@ class Policy:
         self.config, self.folder, self.bfloat16 = config, folder, uses_bfloat16(config)
         # Weights that are trained stay in float32: in bfloat16, a step of 1e-6 rounds to nothing.
         dtype = torch.bfloat16 if self.bfloat16 and config.lora_rank else torch.float32
+        weights = config.base if config.lora_rank else folder.checkpoint() or config.base
         try:
             self.processor: Any = AutoProcessor.from_pretrained(
                 config.base, **config.processor, trust_remote_code=False
             )
             self.model: Any = AutoModelForImageTextToText.from_pretrained(
-                config.base, dtype=dtype, trust_remote_code=False
+                weights, dtype=dtype, trust_remote_code=False
             )
         except (OSError, ValueError) as error:
             raise ViverError(f'Cannot load "{config.base}" as a vision model: {brief(error)}.') from error

@@ -59,7 +59,9 @@ class Run(TrainerCallback):
         self.trainer.add_callback(self)
         self.trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
         self.tell("phase", phase="Saving the model")
-        if self.state.is_main_process:
+        if self.config.shard:
+            self.trainer.save_model(str(self.folder.model))
+        elif self.state.is_main_process:
             self.trainer.accelerator.unwrap_model(self.policy.model, keep_fp32_wrapper=False)
             self.policy.save(self.folder.model)
         self.tell("done")

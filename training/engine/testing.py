@@ -43,17 +43,19 @@ class Odds:
 
 def answers(trainer: Dapo, held: Sequence[Example]) -> list[Answer]:
     accelerator, config = trainer.accelerator, trainer.policy.config
-    mine, size = (
-        held[accelerator.process_index :: accelerator.num_processes],
-        min(16, config.replies_at_once) if config.reuse else config.replies_at_once,
-    )
+    size, count = min(16 if config.reuse else 1024, config.replies_at_once), accelerator.num_processes
+    padded = [
+        *held,
+        *[held[0]] * (-len(held) % count),
+    ]  # sharded weights need as many calls from each process
+    mine = padded[accelerator.process_index :: count]
     with unwrap_model_for_generation(trainer.model_wrapped, accelerator) as model, torch.no_grad():
         model.eval()
         found = [
             a for start in range(0, len(mine), size) for a in _ask(trainer, model, mine[start : start + size])
         ]
         model.train()
-    return sorted(gather_object(found))
+    return sorted({answer.key: answer for answer in gather_object(found)}.values())
 
 
 def _ask(trainer: Dapo, model: Any, examples: Sequence[Example]) -> list[Answer]:

@@ -20,6 +20,8 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="image",
-            index=django.contrib.postgres.indexes.GinIndex(fields=["fingerprint"], name="image_by_look"),
+            index=django.contrib.postgres.indexes.GinIndex(
+                fields=["fingerprint"], name="image_by_look", fastupdate=False
+            ),
         ),
     ]
