@@ -6,7 +6,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 # Tests start hundreds of commands, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint test-models browser constraints
+.PHONY: demo test lint test-models test-verl browser constraints
 
 demo: .venv/.base
 	VIVER_HOME=$${VIVER_HOME:-.demo} $(BIN)/viver demo --open $(ARGS)
@@ -22,8 +22,14 @@ lint: .venv/.dev
 
 # Downloads torch and small real models.
 test-models: browser
-	$(INSTALL) --editable '.[local]'
+	$(INSTALL) --editable '.[train]'
 	$(BIN)/pytest --quiet -m real_model $(ARGS)
+
+test-verl: .venv/.dev
+	$(INSTALL) --editable '.[local]'
+	$(PYTHON) -m venv .venv/verl
+	.venv/verl/bin/pip install --quiet verl==0.9.1 'ray[default]' qwen-vl-utils torchvision
+	VERL_PYTHON=$(CURDIR)/.venv/verl/bin/python $(BIN)/pytest --quiet -m real_model tests/training/test_verl.py $(ARGS)
 
 # An installed Chromium, else Playwright's own, else Debian's where Playwright's host is out of reach.
 browser: .venv/.dev

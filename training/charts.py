@@ -46,4 +46,4 @@ def _chart(curve: Curve, names: dict[str, str], last: int, shares: bool) -> dict
         points = [(100 * step / last, 100 * (high - value) / (high - low)) for step, value in line]
         path = " ".join(f"{x:.1f},{y:.1f}" for x, y in [points[0], *points])  # a lone point is a dot
         drawn.append({"label": names[name], "points": path, "latest": f"{line[-1][1]:.3g}"})
-    return {"lines": drawn, "low": f"{low:.2g}", "high": f"{high:.3g}", "last": last}
+    return {"lines": drawn, "low": f"{low:.2g}", "high": f"{high:.2g}" if high < 10 else f"{high:.0f}", "last": last}

@@ -40,7 +40,7 @@ class TrainForm(forms.Form):
         """`like` fills it with settings, of which only those that depart from the preset are written out."""
         usual = Config.of({"name": "", "preset": like["preset"]}).model_dump() if like else {}
         more = {name: v for name, v in (like or {}).items() if name not in OWN_FIELDS and v != usual[name]}
-        super().__init__(data, initial=like and like | {"more": toml.dumps(more)})
+        super().__init__(data, label_suffix="", initial=like and like | {"more": toml.dumps(more)})
         offered: Any = self.fields["releases"]
         offered.choices = [(name, name) for name in Release.objects.values_list("name", flat=True)]
 
