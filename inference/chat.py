@@ -13,6 +13,11 @@ class Request:
 
     text: str
     images: Sequence[bytes] = ()  # PNG files, as `viver.images.read` gives them
+    then: Sequence[str] = ()  # a continuation: the model's reply, the next message, and so on
+
+    @property
+    def later_turns(self) -> list[tuple[str, str]]:
+        return [(("assistant", "user")[n % 2], words) for n, words in enumerate(self.then)]
 
 
 @dataclass(frozen=True)

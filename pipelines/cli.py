@@ -6,6 +6,9 @@ import click
 
 from benchmark.files.frames import FRAMES
 from pipelines.cleaning.cli import clean
+from pipelines.loops.cli import world
+from pipelines.refining.cli import refine, refinement
+from pipelines.suites.cli import suite
 from pipelines.synthetic.cli import batch, synthesize
 from viver import text
 from viver.console import Result, action, background_option, follow, job_failure, printable, run_job, table
@@ -107,4 +110,4 @@ def preview(pairs: int, out: Path, **options: Any) -> Result:
     return Result({"pairs": len(drawn), "path": out}, f"Drew {text.counted(len(drawn), 'pair')} in {out}.")
 
 
-commands = [generate, generator, synthesize, clean, batch]
+commands = [generate, generator, synthesize, clean, batch, refine, refinement, suite, world]

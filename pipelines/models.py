@@ -1,6 +1,9 @@
 from django.db import models
 
 from annotation.models import Batch, Revision
+from benchmark.suites.interface import Case
+from inference.scaling.state import State
+from viver import text
 from viver.models import Image, Job
 
 
@@ -37,3 +40,63 @@ class Cleaning(models.Model):
     terms = models.CharField(max_length=64, help_text="A digest of the model's settings and the rule.")
     kept = models.BooleanField()
     verdicts = models.JSONField()
+
+
+class Trial(models.Model):
+    """One case of a suite, in one job."""
+
+    job = models.ForeignKey(Job, models.PROTECT, related_name="+")
+    category = models.CharField(max_length=30)
+    number = models.PositiveIntegerField()
+    prompt = models.TextField()
+    rubric = models.JSONField()
+    first = models.JSONField(
+        null=True, help_text="The step that every strategy starts from, or a given image."
+    )
+    marks = models.JSONField(default=dict, help_text="The judge's, by image.")
+
+    class Meta:
+        ordering = ["id"]
+
+    @property
+    def case(self) -> Case:
+        return Case(self.category, self.number, self.prompt, self.rubric)
+
+
+class Refinement(models.Model):
+    job = models.ForeignKey(
+        Job, models.PROTECT, related_name="+", help_text="The only one that may add to it."
+    )
+    trial = models.ForeignKey(Trial, models.CASCADE, null=True, related_name="refinements")
+    stored = models.JSONField(help_text="A `State`, as JSON.")
+
+    class Meta:
+        ordering = ["-id"]
+
+    def get_absolute_url(self) -> str:
+        return f"/refine/{self.pk}"
+
+    @property
+    def state(self) -> State:
+        return State.model_validate(self.stored)
+
+    def keep(self, state: State) -> None:
+        self.stored = text.storable(state.model_dump(mode="json"))
+        self.save()
+
+
+class Episode(models.Model):
+    """A policy's try at one world, under one checker."""
+
+    job = models.ForeignKey(Job, models.PROTECT, related_name="+")
+    number = models.PositiveIntegerField(help_text="With the job's seed, it gives the world.")
+    checker = models.CharField(max_length=10)
+    opening = models.CharField(max_length=64, blank=True, help_text="The image of its start.")
+    turns = models.JSONField(default=list)
+    ending = models.CharField(max_length=30, blank=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    def get_absolute_url(self) -> str:
+        return f"/episodes/{self.pk}"

@@ -3,6 +3,12 @@ from django.urls import path
 from pipelines import api, views
 from pipelines.cleaning import api as cleaning_api
 from pipelines.cleaning import views as cleaning
+from pipelines.loops import api as loops_api
+from pipelines.loops import views as loops
+from pipelines.refining import api as refining_api
+from pipelines.refining import views as refining
+from pipelines.suites import api as suites_api
+from pipelines.suites import views as suites
 from pipelines.synthetic import api as batches_api
 from pipelines.synthetic import views as batches
 
@@ -21,6 +27,20 @@ urlpatterns = [
     path("api/v1/batches/<int:batch_id>/drops", batches_api.drops),
     path("api/v1/batches/<int:batch_id>/audit", batches_api.audit),
     path("api/v1/batches/<int:batch_id>/decide", batches_api.decide),
+    path("refine", refining.refinement_list),
+    path("refine/<int:refinement_id>", refining.refinement_page),
+    path("suites", suites.suite_list),
+    path("suites/<int:job_id>", suites.suite_page),
+    path("worlds", loops.world_list),
+    path("worlds/<int:job_id>", loops.world_page),
+    path("episodes/<int:episode_id>", loops.episode_page),
+    path("api/v1/refine", refining_api.refine),
+    path("api/v1/refine/<int:refinement_id>", refining_api.refinement),
+    path("api/v1/refine/<int:refinement_id>/branch", refining_api.branch),
+    path("api/v1/refine/<int:refinement_id>/overrule", refining_api.overrule),
+    path("api/v1/suites", suites_api.suites, name="api-suites"),
+    path("api/v1/worlds", loops_api.worlds),
+    path("api/v1/episodes/<int:episode_id>", loops_api.episode),
     path("api/v1/generators", api.generator_list),
     path("api/v1/generators/<str:generator>/preview", api.preview),
     path("api/v1/generators/<str:generator>/jobs", api.generate, name="api-generate"),

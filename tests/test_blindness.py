@@ -10,6 +10,7 @@ from django.test import Client
 from annotation import access, answers, members, references, threads
 from annotation.models import Batch, Revision, Sample
 from benchmark import releases
+from pipelines.models import Episode, Refinement
 from studio import revising, sources
 from studio.folders import Entry
 from tests.benchmark.support import upload
@@ -69,6 +70,8 @@ def world(admin):
         "generator": ["maze"],
         "batch_id": [batch.pk],
         "study_id": [study.pk],
+        "refinement_id": [Refinement.objects.create(job=job, stored={}).pk],
+        "episode_id": [Episode.objects.create(job=job, number=1).pk],
         "training_id": [study.trainings.get().pk],
     }
     return team, eve, list(routes.addresses(values))

@@ -1,8 +1,8 @@
-"""Curves, laid out for `training/_chart.html` in a square from 0 to 100."""
+"""The curves on a training's page."""
 
 from typing import Any
 
-from training.health import Curve
+from viver import charts
 
 # Title, which curve, whether it holds shares, and its lines.
 CHARTS = (
@@ -28,22 +28,15 @@ OPTIONAL = ("region", "overlong")  # left out while they are 0
 
 
 def of(found: dict[str, Any]) -> list[dict[str, Any]]:
-    last = found["settings"]["steps"]
-    charts = (
-        {"title": title, **_chart(found[curve], names, last, shares)}
-        for title, curve, shares, names in CHARTS
-    )
-    return [chart for chart in charts if chart["lines"]]
-
-
-def _chart(curve: Curve, names: dict[str, str], last: int, shares: bool) -> dict[str, Any]:
-    lines = {name: [(p["step"], p[name]) for p in curve if p.get(name) is not None] for name in names}
-    lines = {name: line for name, line in lines.items() if any(v or name not in OPTIONAL for _, v in line)}
-    values = [0, int(shares), *(value for line in lines.values() for _, value in line)]
-    low, high = min(values), max(values) * (1 if shares else 1.1) or 1
     drawn = []
-    for name, line in lines.items():
-        points = [(100 * step / last, 100 * (high - value) / (high - low)) for step, value in line]
-        path = " ".join(f"{x:.1f},{y:.1f}" for x, y in [points[0], *points])  # a lone point is a dot
-        drawn.append({"label": names[name], "points": path, "latest": f"{line[-1][1]:.3g}"})
-    return {"lines": drawn, "low": f"{low:.2g}", "high": f"{high:.2g}" if high < 10 else f"{high:.0f}", "last": last}
+    for title, curve, shares, names in CHARTS:
+        lines = {
+            name: [(p["step"], p[name]) for p in found[curve] if p.get(name) is not None] for name in names
+        }
+        lines = {
+            names[name]: line
+            for name, line in lines.items()
+            if name not in OPTIONAL or any(v for _, v in line)
+        }
+        drawn.append(charts.layout(title, lines, "Step", found["settings"]["steps"], top=shares))
+    return [chart for chart in drawn if chart]

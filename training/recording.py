@@ -1,6 +1,5 @@
 """Storing what an engine tells. Hearing the same again changes nothing."""
 
-import json
 import re
 from typing import Any
 
@@ -12,21 +11,8 @@ LOG_TAIL = 30_000  # characters
 _COLOURS = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 
 
-def _storable(value: Any) -> Any:
-    """Postgres takes no NaN, NUL or lone surrogate in JSON."""
-    if isinstance(value, dict):
-        return {name: _storable(part) for name, part in value.items()}
-    if isinstance(value, list):
-        return [*map(_storable, value)]
-    return (
-        text.cleaned(value)
-        if isinstance(value, str)
-        else json.loads(json.dumps(value), parse_constant=lambda _: None)
-    )
-
-
 def event(training: Training, kind: str, **told: Any) -> None:
-    told = _storable(told)
+    told = text.storable(told)
     if kind in ("step", "test"):
         values = {"figures": told["figures"], "detail": told.get("groups") or told.get("answers") or []}
         Point.objects.update_or_create(training=training, kind=kind, step=told["step"], defaults=values)

@@ -1,10 +1,14 @@
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Generic, Literal, TypeVar, get_args, get_origin
 
 from django import forms
 from django.forms.renderers import TemplatesSetting
 
+from viver import toml
 from viver.errors import ViverError
-from viver.schemas import Body
+from viver.schemas import Body, parse
+
+B = TypeVar("B", bound=Body)
 
 
 class Renderer(TemplatesSetting):
@@ -25,6 +29,67 @@ def number_field(shape: type[Body], name: str, label: str) -> forms.Field:
     field = shape.model_fields[name]
     kind = forms.IntegerField if field.annotation in (int, int | None) else forms.FloatField
     return kind(label=label, required=False, initial=field.default, help_text=field.description or "")
+
+
+class Switch(forms.CheckboxInput):
+    """Says false when it is off, so that a form which leaves it out means the default."""
+
+    def render(self, name: str, *arguments: Any, **options: Any) -> Any:
+        return forms.HiddenInput().render(name, "false") + super().render(name, *arguments, **options)
+
+
+class BodyForm(forms.Form, Generic[B]):
+    """A field for each of a body's. The body checks the values. `choices` limit text fields, by name."""
+
+    def __init__(
+        self,
+        shape: type[B],
+        data: Any = None,
+        *,
+        choices: Mapping[str, Sequence[str]] | None = None,
+        first: Sequence[str] = (),
+    ) -> None:
+        super().__init__(data, label_suffix="")
+        self.shape = shape
+        for name, field in shape.model_fields.items():
+            kind, label, required = (
+                field.annotation,
+                field.title or name.replace("_", " ").capitalize(),
+                field.is_required(),
+            )
+            shared: dict[str, Any] = {
+                "label": label,
+                "help_text": field.description or "",
+                "required": required,
+            }
+            shared["initial"] = None if required or field.default == {} else field.default
+            offered = get_args(kind) if get_origin(kind) is Literal else (choices or {}).get(name)
+            if kind is bool:
+                self.fields[name] = forms.BooleanField(
+                    **dict[str, Any](shared, required=False), widget=Switch
+                )
+            elif kind in (int, int | None):
+                self.fields[name] = forms.IntegerField(**shared)
+            elif offered is not None:
+                options = [("", "–")] * (field.default == "") + [(each, each) for each in offered]
+                self.fields[name] = forms.CharField(**shared, widget=forms.Select(choices=options))
+            else:
+                self.fields[name] = forms.CharField(
+                    **shared, widget=forms.Textarea({"rows": 3}) if "prompt" in name else None
+                )
+        self.order_fields(first)
+
+    def body(self) -> B:
+        """A table of settings is written as TOML."""
+        given = {
+            name: value
+            for name, value in checked(self).items()
+            if name in self.data and value not in ("", None)
+        }
+        for name, value in given.items():
+            if get_origin(self.shape.model_fields[name].annotation) is dict:
+                given[name] = toml.loads(value, name)
+        return parse(self.shape, given)
 
 
 class ResumeForm(forms.Form):

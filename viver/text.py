@@ -1,6 +1,8 @@
 """Text on its way into Postgres, which can store neither NUL nor a lone surrogate."""
 
+import math
 import re
+from typing import Any
 
 from viver.errors import ViverError
 
@@ -19,6 +21,17 @@ def checked(text: str, what: str, *, limit: int) -> str:
 def cleaned(text: str) -> str:
     """`text` with what cannot be stored replaced, for words that nobody can retype."""
     return UNSTORABLE.sub("\ufffd", text)
+
+
+def storable(value: Any) -> Any:
+    """JSON with its text cleaned, and with null for numbers that are not finite."""
+    if isinstance(value, dict):
+        return {name: storable(part) for name, part in value.items()}
+    if isinstance(value, list | tuple):
+        return [*map(storable, value)]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return cleaned(value) if isinstance(value, str) else value
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

@@ -31,6 +31,18 @@ def escaped(text: str, reserved: Iterable[str]) -> str:
     return re.sub("|".join(map(re.escape, tokens)), lambda found: f"{found[0][0]} {found[0][1:]}", text)
 
 
+def messages(request: Request, images: Sequence[Any], reserved: Sequence[str]) -> list[dict[str, Any]]:
+    """The request as a conversation. `images` are its first parts, in the engine's own form."""
+    turns = [("user", request.text), *request.later_turns]
+    return [
+        {
+            "role": role,
+            "content": [*(() if n else images), {"type": "text", "text": escaped(words, reserved)}],
+        }
+        for n, (role, words) in enumerate(turns)
+    ]
+
+
 def brief(error: BaseException) -> str:
     """A library's message on one line, without the pages of advice that may follow."""
     return cleaned(" ".join(str(error).split()))[:400].rstrip(".") or type(error).__name__

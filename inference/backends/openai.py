@@ -54,7 +54,9 @@ class OpenAIChat(Chat):
         body = {
             **self.spec.options,
             "model": self.spec.model,
-            "messages": [{"role": "user", "content": content}],
+            "messages": [
+                {"role": role, "content": said} for role, said in [("user", content), *request.later_turns]
+            ],
             limit: self.spec.max_tokens,
         }
         if self.spec.temperature is not None and "temperature" not in self._unsupported:

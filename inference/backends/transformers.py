@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from PIL import Image
 
-from inference.backends.local import LocalChat, brief, escaped, stop_at_exit
+from inference.backends.local import LocalChat, brief, messages, stop_at_exit
 from inference.chat import Reply, Request
 from viver.errors import ViverError
 from viver.text import cleaned
@@ -70,8 +70,7 @@ class TransformersChat(LocalChat):
 
         def conversation(request: Request) -> list[dict[str, Any]]:
             images = [{"type": "image", "image": Image.open(io.BytesIO(png))} for png in request.images]
-            words = {"type": "text", "text": escaped(request.text, reserved)}
-            return [{"role": "user", "content": [*images, words]}]
+            return messages(request, images, reserved)
 
         try:
             return engine.processor.apply_chat_template(

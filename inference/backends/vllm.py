@@ -7,7 +7,7 @@ from typing import Any
 
 from PIL import Image
 
-from inference.backends.local import LocalChat, brief, escaped
+from inference.backends.local import LocalChat, brief, messages
 from inference.chat import Reply, Request
 from inference.verifier import MAX_IMAGES
 from viver.errors import JobFailure, TryLater, ViverError
@@ -16,7 +16,7 @@ from viver.text import cleaned
 
 def conversation(request: Request, reserved: Sequence[str]) -> list[dict[str, Any]]:
     images = [{"type": "image_pil", "image_pil": Image.open(io.BytesIO(png))} for png in request.images]
-    return [{"role": "user", "content": [*images, {"type": "text", "text": escaped(request.text, reserved)}]}]
+    return messages(request, images, reserved)
 
 
 class VllmChat(LocalChat):

@@ -3,7 +3,7 @@ from itertools import pairwise
 from pipelines.generators.interface import Generator, Half, Order, Pair, pick
 from pipelines.worlds.drawing import around
 from pipelines.worlds.grids import DIAGONALS, MOVES, distance, moved, named
-from pipelines.worlds.mazes import Labyrinth, edge
+from pipelines.worlds.mazes import Labyrinth, edge, step_claim
 
 
 class Maze(Generator):
@@ -57,10 +57,7 @@ def _step(order: Order, maze: Labyrinth) -> Pair:
         jumps = [moved(here, step, 2) for step in MOVES.values()] + [moved(here, step) for step in DIAGONALS]
         wrong = pick(rng, list(filter(grid.holds, jumps)))
         how = "which is not the next cell in any of the four directions"
-    prompt = (
-        f"The two images show the same {grid.rows}×{grid.rows} maze before and after one move. The blue dot "
-        "has moved one cell up, down, left or right, and has crossed no wall."
-    )
+    prompt = step_claim(grid)
     before, after, astray = maze.with_player(here, legal, wrong)
     why = f"The dot moved from {named(here)} to {named(wrong)}, {how}."
     region = around(grid.box(here), grid.box(wrong))

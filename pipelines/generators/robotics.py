@@ -3,22 +3,17 @@ from itertools import combinations
 
 from pipelines.generators.interface import Generator, Half, Order, Pair, pick, require
 from pipelines.worlds import blocks
-from pipelines.worlds.blocks import Move, Stacks, spelled
-
-RULES = (
-    "A robot stacks coloured blocks on the places A to D. It can lift a block only if nothing rests on it, "
-    "and can set it only on an empty place or on the top block of a stack."
-)
+from pipelines.worlds.blocks import RULES, Move, Stacks, spelled
 
 
 class Robotics(Generator):
     task = "robotics"
-    summary = "A robot stacks blocks: the state after its moves, their order, or its goal."
-    variants = ("result", "order", "goal")
+    summary = "A robot stacks blocks: the state after its moves, their order, its goal, or one move."
+    variants = ("result", "order", "goal", "step")
 
     def draw(self, order: Order) -> Pair:
         state = Stacks.deal(order.rng, order.rng.randint(*order.by_difficulty((4, 5), (6, 7), (8, 9))))
-        return {"result": _result, "order": _order, "goal": _goal}[order.variant](order, state)
+        return {"result": _result, "order": _order, "goal": _goal, "step": _step}[order.variant](order, state)
 
 
 def _plan(order: Order, state: Stacks) -> list[Move]:
@@ -81,3 +76,15 @@ def _goal(order: Order, state: Stacks) -> Pair:
     true, false = blocks.pictures(order.rng, [state, shown])
     why = f"The {block} block rests on {spelled(shown.supports[block])}, not on {spelled(wanted)}."
     return Pair(Half(prompt, [true]), Half(prompt, [false]), why, [shown.box(block)])
+
+
+def _step(order: Order, start: Stacks) -> Pair:
+    """The same move in both halves. In the false one, two blocks are swapped so that it is illegal."""
+    move, shown = pick(order.rng, start.moves), start.swapped(*order.rng.sample(list(start.supports), 2))
+    end = shown.after(move)
+    require(shown.fault(move) and end != shown and max(map(len, end.piles)) <= blocks.TALLEST + 1)
+    pictures = blocks.pictures(order.rng, [start, start.after(move), shown, end])
+    true, false = (Half(blocks.step_claim(move), two) for two in (pictures[:2], pictures[2:]))
+    return Pair(
+        true, false, shown.fault(move), [shown.box(b) for b in shown.supports if shown.box(b) != start.box(b)]
+    )

@@ -9,12 +9,13 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from random import Random
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from PIL import Image, ImageOps
 
 from inference import backends, masks, painting, prompts, verifier
 from inference.chat import Reply, Request
+from inference.scaling.hands import Store
 from inference.segmenting import Segmenter
 from inference.spec import Spec
 from pipelines import costs
@@ -60,12 +61,6 @@ def route(recipe: Recipe, *, natural: bool) -> dict[str, list[str]]:
     chains = [METHODS[method] for method in recipe.methods]
     following = {step: chain[n + 1 : n + 2] for chain in (pool, *chains) for n, step in enumerate(chain)}
     return following | {pool[-1]: [chain[0] for chain in chains]}
-
-
-class Store(Protocol):
-    def read(self, digest: str) -> bytes: ...
-    def picture(self, digest: str) -> Image.Image: ...
-    def write(self, digest: str, picture: Image.Image) -> None: ...
 
 
 @dataclass

@@ -16,6 +16,10 @@ PLACES = "ABCD"
 TALLEST = 5
 SIZE, SIDE, DEPTH, TABLE = (480, 400), 48, 14, 340
 STEEL: Colour = (128, 134, 146)
+RULES = (
+    "A robot stacks coloured blocks on the places A to D. It can lift a block only if nothing rests on it, "
+    "and can set it only on an empty place or on the top block of a stack."
+)
 
 
 class Move(NamedTuple):
@@ -28,6 +32,10 @@ class Move(NamedTuple):
 
 def spelled(support: str) -> str:
     return f"place {support}" if support in PLACES else support
+
+
+def step_claim(move: Move) -> str:
+    return f"{RULES} The two images show the table before and after one legal move: {move}."
 
 
 @dataclass(frozen=True)
@@ -56,9 +64,21 @@ class Stacks:
         free = [pile[-1] for pile in self.piles if len(pile) <= TALLEST]
         return [Move(block, onto) for block in lifted for onto in free if onto != block]
 
+    def fault(self, move: Move) -> str:
+        covers = ((self.resting_on(thing), thing) for thing in move)
+        return next(
+            (f"The move is illegal, as {top} rests on {spelled(thing)}." for top, thing in covers if top), ""
+        )
+
     def after(self, move: Move) -> "Stacks":
-        piles = (tuple(thing for thing in pile if thing != move.block) for pile in self.piles)
-        return Stacks(tuple((*pile, move.block) if pile[-1] == move.onto else pile for pile in piles))
+        """An illegal move pulls its block from under others, or pushes it in between."""
+        piles = ((thing for thing in pile if thing != move.block) for pile in self.piles)
+        return Stacks(
+            tuple(
+                tuple(x for thing in pile for x in (thing, move.block)[: 1 + (thing == move.onto)])
+                for pile in piles
+            )
+        )
 
     def swapped(self, one: str, other: str) -> "Stacks":
         swap = {one: other, other: one}

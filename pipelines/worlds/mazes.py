@@ -16,6 +16,13 @@ def edge(one: Cell, other: Cell) -> Edge:
     return min(one, other), max(one, other)
 
 
+def step_claim(grid: Grid) -> str:
+    return (
+        f"The two images show the same {grid.rows}×{grid.rows} maze before and after one move. The blue dot "
+        "has moved one cell up, down, left or right, and has crossed no wall."
+    )
+
+
 @dataclass(frozen=True)
 class Labyrinth:
     grid: Grid

@@ -1,4 +1,4 @@
-"""The real engine, on tiny models with random weights. It needs the `train` extra, and downloads no weights."""
+"""The real engine, on tiny models with random weights. It needs the `train` extra."""
 
 import json
 import signal

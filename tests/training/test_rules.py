@@ -178,7 +178,8 @@ def test_a_bad_config_is_refused(settings, cause):
 
 
 def test_verls_log_gives_curves():
-    log = "(Runner pid=1) step:3 - actor/entropy:np.float64(0.25) - critic/score/mean:-1e-05 - val-core/maze/acc/mean@1:0.5\n"
+    log = "(Runner pid=1) step:3 - actor/entropy:np.float64(0.25) - critic/score/mean:-1e-05"
+    log += " - val-core/maze/acc/mean@1:0.5\n"
     assert [event["figures"] for event in ray.events(log)] == [
         {"entropy": 0.25, "reward": -1e-5},
         {"accuracy": 0.5},

@@ -1,4 +1,4 @@
-"""`VERL_PYTHON` names the Python of an environment with verl and `ray[default]`. `make test-verl` makes one."""
+"""`VERL_PYTHON` is the Python of an environment with verl and Ray, as `make test-verl` makes."""
 
 import json
 import os
@@ -29,7 +29,8 @@ SCRIPT = """cd "$(dirname "$0")"
 echo "step:1 - critic/score/mean:0.25"
 test -f resumed || { touch resumed; sleep 600; }
 echo "step:3 - critic/score/mean:0.75 - val-core/object/acc/mean@1:0.9"
-mkdir -p checkpoints/global_step_3/actor/huggingface && touch checkpoints/global_step_3/actor/huggingface/config.json
+model=checkpoints/global_step_3/actor/huggingface
+mkdir -p $model && touch $model/config.json
 """
 
 

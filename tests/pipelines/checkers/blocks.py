@@ -24,7 +24,7 @@ def robotics(prompt, images, facts):
         goal = re.findall(r"(\w+) rests directly on ([\w ]+)", prompt)
         assert goal
         return set(goal) <= supports.items()
-    moves = re.findall(r"\d\. (\w+) (?:on)?to (.+)", prompt)
+    moves = re.findall(r"(?:\d\.|move:) (\w+) (?:on)?to ([\w ]+)", prompt)
     assert moves
     for block, onto in moves:
         if {block, onto} & set(supports.values()):

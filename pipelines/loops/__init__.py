@@ -1,0 +1,1 @@
+"""Policies in the maze and the blocks world, with and without a verifier."""

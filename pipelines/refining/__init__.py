@@ -1,0 +1,1 @@
+"""Refinements as jobs, which people can watch and steer."""

@@ -1,0 +1,1 @@
+"""Comparing strategies of test-time scaling on a text-to-image suite."""
