@@ -31,7 +31,7 @@ def number_field(shape: type[Body], name: str, label: str) -> forms.Field:
     return kind(label=label, required=False, initial=field.default, help_text=field.description or "")
 
 
-class Switch(forms.CheckboxInput):
+class Checkbox(forms.CheckboxInput):
     """Says false when it is off, so that a form which leaves it out means the default."""
 
     def render(self, name: str, *arguments: Any, **options: Any) -> Any:
@@ -66,7 +66,7 @@ class BodyForm(forms.Form, Generic[B]):
             offered = get_args(kind) if get_origin(kind) is Literal else (choices or {}).get(name)
             if kind is bool:
                 self.fields[name] = forms.BooleanField(
-                    **dict[str, Any](shared, required=False), widget=Switch
+                    **dict[str, Any](shared, required=False), widget=Checkbox
                 )
             elif kind in (int, int | None):
                 self.fields[name] = forms.IntegerField(**shared)

@@ -41,7 +41,9 @@ class GenEval(Suite):
         if len(files) > 1:
             raise ViverError(f"There are several files of prompts: {', '.join(files[:5])}. Give one.")
         lines = [
-            (f"{name} line {n}", line) for name in files for n, line in enumerate(read(name).split("\n"), 1)
+            (f"{name} line {n}", line)
+            for name in files
+            for n, line in enumerate(re.split("\r\n?|\n", read(name)), 1)
         ]
         rows = [(where, decoded(line, where)) for where, line in lines if line.strip()]
         return [self._case(number, row, where) for number, (where, row) in enumerate(rows, 1)]
@@ -52,7 +54,7 @@ class GenEval(Suite):
             raise ViverError(f"{where} has no tag of GenEval++.{did_you_mean(tag, self.categories)}")
         try:
             lines = [*map(_included, row["include"]), *map(_excluded, row.get("exclude") or [])]
-        except (KeyError, TypeError, ValueError, OverflowError):
+        except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
             lines = []
         if not lines:
             raise ViverError(f'{where}: "include" must list objects, each with a "class" and a "count".')
@@ -69,11 +71,11 @@ class GenEval(Suite):
 def _included(item: dict[str, Any]) -> str:
     count, more = int(item["count"]), {"color": "colour", "region": "position", "size": "relative size"}
     details = (f"; {word}: {item[key]}" for key, word in more.items() if item.get(key))
-    return f"- {item['class']}: exactly {count}{''.join(details)}"
+    return f"- {item['class'].strip()}: exactly {count}{''.join(details)}"
 
 
 def _excluded(item: dict[str, Any]) -> str:
-    return f"- {item['class']}: at most {int(item['count']) - 1}"
+    return f"- {item['class'].strip()}: at most {int(item['count']) - 1}"
 
 
 def _read(reply: Reply) -> float | None:

@@ -92,10 +92,10 @@ def _rows(stem: str, names: Sequence[str], read: Reader) -> dict[int, dict[str, 
         raise ViverError(f"Several files are called {stem}.json. Give one.")
     rows = decoded(read(files[0]), files[0]) if files else []
     if not isinstance(rows, list) or not all(
-        isinstance(row, dict) and re.fullmatch(r"\d{1,9}", str(row.get("id"))) for row in rows
+        isinstance(row, dict) and re.fullmatch(r"\d{1,9}(\.0)?", str(row.get("id"))) for row in rows
     ):
         raise ViverError(f'{files[0]} must be a list of objects, each with a whole number as its "id".')
-    if len(found := {int(row["id"]): row for row in rows}) < len(rows):
+    if len(found := {int(float(row["id"])): row for row in rows}) < len(rows):
         raise ViverError(f"{files[0]} has an id twice.")
     return found
 

@@ -26,7 +26,7 @@ def test_clicks_find_objects_in_a_photograph_that_is_embedded_once(monkeypatch):
     assert len(embedded) == 1
 
 
-def test_everything_holds_the_objects_that_clicks_find():
+def test_everything_finds_the_saucer_among_distinct_masks():
     photo = Image.open(demo.FOLDER / "photos/coffee.webp").convert("RGB")
     boxes = [masks.box(outline.mask(photo.size)) for outline in Segmenter(SPEC).everything(photo, 6)]
-    assert pytest.approx(CLICKS[0][1], abs=10) in boxes and len({*map(tuple, boxes)}) == len(boxes) > 2
+    assert pytest.approx([76, 71, 479, 390], abs=10) in boxes and len({*map(tuple, boxes)}) == len(boxes) > 2
