@@ -38,7 +38,9 @@ def _parallel(state: State) -> list[Task]:
 
 
 def _sequential(state: State) -> list[Task]:
-    following, can_paint = state.used + 1, state.used < state.settings.budget
+    # A parallel run that was stopped may have gaps in its numbers.
+    following = max([0, *state.refusals, *(step.number for step in state.steps)]) + 1
+    can_paint = state.used < state.settings.budget
     if state.head is None:
         return [] if state.refusals else [Task("generate", following)]
     head = state.step(state.head)
@@ -48,7 +50,7 @@ def _sequential(state: State) -> list[Task]:
         return [Task("verify", head.number)]
     if head.answer:
         return []
-    if head.answer is False and can_paint and state.used not in state.refusals:
+    if head.answer is False and can_paint and following - 1 not in state.refusals:
         return [
             Task("generate", following)
             if _is_stuck(state, head)

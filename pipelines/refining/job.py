@@ -113,7 +113,9 @@ class Refine(JobKind):
         jobs.add_items(self.job, items(refinement, state))
 
     def finish(self) -> dict[str, Any]:
-        found = result(Refinement.objects.get(job=self.job))
+        if not (refinement := Refinement.objects.filter(job=self.job).first()):
+            raise JobFailure("A person has steered this refinement, and a later job has taken it over.")
+        found = result(refinement)
         if not found["image"] and not self.job.failed:
             raise JobFailure(f"No image was made. {next(iter(found['refusals'].values()))}")
         return found

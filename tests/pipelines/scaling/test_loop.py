@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from inference.scaling import planning, refine
 from inference.scaling.planning import Outcome
-from inference.scaling.state import Settings, State
+from inference.scaling.state import Settings, State, Step
 from tests.support import easels
 from tests.support.chat_server import fault, verdict
 from viver.errors import ViverError
@@ -121,6 +121,14 @@ def test_any_verdicts_end_within_the_budget_and_selection_finds_the_best(
         assert worth[chosen.number] == max(worth[step.number] for step in state.steps)
     if strategy == "sequential":
         assert all(step.answer is False for step in state.steps[:-1])
+
+
+def test_a_branch_from_a_stopped_parallel_run_takes_a_new_number():
+    steps = [Step(number=n, image="", size=(1, 1)) for n in (1, 3)]
+    state = State(
+        prompt="p", settings=Settings(strategy="parallel"), steps=steps, head=1, instruction="Redo."
+    )
+    assert planning.due(state) == [("edit", 4, 1, "Redo.")]
 
 
 def test_the_order_of_a_pair_is_random():

@@ -12,7 +12,7 @@ from tests.support.chat_server import verdict
 from tests.support.homes import wait_until
 from tests.support.pages import faults
 from tests.support.people import client_for
-from viver import accounts
+from viver import accounts, jobs
 from viver.jobs.runner import Runner
 from viver.models import Job
 
@@ -59,7 +59,8 @@ def test_a_call_that_was_out_when_a_person_steered_changes_nothing(registered):
         return easels.flawed(call)
 
     registered.painter.script = script
-    assert run_latest().state == "cancelled"
+    assert (first := run_latest()).state == "cancelled"
+    assert "taken it over" in Runner(jobs.resume(first, background=False), foreground=True).run().error
     assert [step["answer"] for step in run_latest().result["steps"]] == [True]
 
 
