@@ -4,14 +4,16 @@ import re
 import subprocess
 import sys
 import sysconfig
+from itertools import cycle, islice
 from pathlib import Path
 
 import httpx2
 import pytest
 from playwright.sync_api import expect
 
+from benchmark.demo import RECORDED_ON, RELEASE
 from tests.support.homes import RealHome
-from tests.support.pages import faults, prompt_shown
+from tests.support.pages import THOROUGH, faults, prompt_shown
 
 ROOT = Path(__file__).parent.parent
 
@@ -59,20 +61,33 @@ def test_work_waits_for_each_role(act_as, role, key):
     assert reply.value.ok
 
 
+def test_the_recorded_replies_are_to_the_demos_own_samples(act_as):
+    page = act_as("admin")
+    release = page.request.get(f"/api/v1/releases/{RELEASE}").json()
+    assert release["sha256"] == RECORDED_ON, "The demo's samples changed. Record the replies again."
+    assert release["public"] and release["warnings"] == []
+    page.goto("/leaderboard")
+    for name, words in ("yes-no", "0.476"), ("40 unparsed", "0.000"), ("Human", "simulated"):
+        expect(page.get_by_role("row", name=name).first).to_contain_text(words)
+
+
 def test_the_leaderboard_is_public_and_the_demo_link_is_not(demo):
     assert "SmolVLM" in httpx2.get(f"{demo['url']}/leaderboard", trust_env=False).text
     assert httpx2.get(f"{demo['url']}/demo/guess", trust_env=False).status_code == 404
     assert len({login["password"] for login in demo["logins"]}) == 5
 
 
-@pytest.mark.parametrize(("width", "scheme"), [(1366, "light"), (400, "dark")])
-def test_every_page_is_accessible_and_fits(act_as, width, scheme):
-    page = act_as("admin", viewport={"width": width, "height": 800}, color_scheme=scheme)
+def test_every_page_is_accessible_and_fits(act_as):
+    """Pages take turns at being wide and light, or narrow and dark. With `THOROUGH=1`, each is both."""
+    page, looks = act_as("admin"), cycle([(1366, "light"), (400, "dark")])
     waiting, kinds, found = ["/"], {"/"}, {}
     while waiting:
         address = waiting.pop()
-        assert page.goto(address).ok, address
-        found |= dict.fromkeys(faults(page), address)
+        for width, scheme in islice(looks, 1 + THOROUGH):
+            page.set_viewport_size({"width": width, "height": 800})
+            page.emulate_media(color_scheme=scheme)
+            assert page.goto(address).ok, address
+            found |= dict.fromkeys(faults(page), address)
         for link in page.eval_on_selector_all("a[href^='/']", "links => links.map((a) => a.pathname)"):
             kind = "/".join(p for p in link.split("/") if not any(c.isdigit() or c == "-" for c in p))
             kind = re.sub("^/generators/.*", "/generators", kind) + str(link.count("/"))

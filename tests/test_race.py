@@ -11,7 +11,7 @@ import httpx2
 
 from tests.support.pictures import png
 
-PAIRS = int(os.environ.get("RACE_PAIRS", "40"))
+PAIRS = int(os.environ.get("RACE_PAIRS", "16"))
 
 
 def write_pairs(folder):

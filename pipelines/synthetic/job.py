@@ -89,6 +89,7 @@ class Synthesize(JobKind):
     name = "synthesize"
     tolerates_failures = True
     max_attempts = 8
+    spreads = True  # or the first worker would hold every call, and decode every image
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)

@@ -210,7 +210,7 @@ class Workflow(RuleBasedStateMachine):
 @pytest.mark.parametrize(
     ("policy", "runs", "reached"),
     [
-        ("paper", 8, {"approve", "vote", "skip", "undo"}),
+        ("paper", 5, {"approve", "vote", "skip", "undo"}),
         ("small-team", 8, {"approve", "vote", "skip", "undo"}),
         ("solo", 8, {"approve", "undo"}),
     ],

@@ -135,7 +135,7 @@ def test_the_commands_and_a_killed_one(home, tmp_path):
     home.serve()
 
     def drawing():
-        return [process for process in home.processes() if "spawn_main" in " ".join(process.cmdline())]
+        return home.processes("spawn_main")
 
     command = home.start("generate", "maze", "--pairs", 9999, "--dataset", "big", "--workers", 2)
     wait_until(lambda: any(home.path.glob("images/*/*.png")))

@@ -12,11 +12,11 @@ from annotation.models import Sample
 from inference import masks
 from studio.models import Draft, Source
 from tests.studio.scene import BLUE, GREY, PROMPT, RED, area, differing, file_of, latest_pair, pixels, scene
-from tests.support.pages import faults, prompt_shown
+from tests.support.pages import THOROUGH, faults, prompt_shown
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
-ZOOMS = pytest.mark.parametrize("zoom", [0, 2], ids=["fitted", "zoomed"])
+ZOOMS = pytest.mark.parametrize("zoom", [0, 2] if THOROUGH else [2])
 CYAN = (0, 229, 255)
 
 

@@ -55,13 +55,14 @@ class RealHome:
         process = self.start(command, "--port", port, "--json", **env)
         return process, json.loads(process.stdout.readline())
 
-    def processes(self):
+    def processes(self, naming=""):
         """What runs on this home: the commands, their children and the servers."""
         found = []
         for process in psutil.process_iter():
             with suppress(psutil.Error):
                 inside = Path(process.cwd()).is_relative_to(self.path)
-                if inside or process.environ().get("VIVER_HOME") == str(self.path):
+                is_ours = inside or process.environ().get("VIVER_HOME") == str(self.path)
+                if is_ours and naming in " ".join(process.cmdline()):
                     found.append(process)
         return found
 

@@ -1,6 +1,10 @@
 """Steps that browser tests share."""
 
+import os
+
 from axe_playwright_python.sync_playwright import Axe
+
+THOROUGH = bool(os.environ.get("THOROUGH"))
 
 _SEND = """([selector, kind, files]) => {
   const data = new DataTransfer();

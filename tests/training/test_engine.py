@@ -4,7 +4,6 @@ import json
 import signal
 from pathlib import Path
 
-import psutil
 import pytest
 
 from inference import registry
@@ -55,11 +54,8 @@ def test_steps_on_two_image_samples_then_a_kill_and_a_resume(home, qwen, tmp_pat
     )
     folder, command = Folder(home.path / "training/1"), home.start("train", tmp_path / "c.toml")
     wait_until(folder.checkpoint, 300)
-    [engine] = (
-        child for child in psutil.Process(command.pid).children() if "training.engine" in child.cmdline()
-    )
     command.send_signal(signal.SIGKILL)
-    wait_until(lambda: engine not in home.processes())
+    wait_until(lambda: not home.processes("training.engine"))
     saved = int(folder.checkpoint().name.partition("-")[2]) // 2
     before = weights(qwen if rank else folder.checkpoint())
     assert (

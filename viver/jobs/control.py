@@ -139,8 +139,12 @@ def unheld() -> QuerySet[Job]:
     return Job.objects.filter(Q(held_until=None) | Q(held_until__lt=Now()), state__in=Job.ACTIVE)
 
 
+def workers(queue: str) -> int:
+    return Worker.objects.filter(queues__contains=[queue], seen_at__gt=Now() - LEASE).count()
+
+
 def has_worker(queue: str) -> bool:
-    return Worker.objects.filter(queues__contains=[queue], seen_at__gt=Now() - LEASE).exists()
+    return workers(queue) > 0
 
 
 def is_unattended(job: Job) -> bool:

@@ -29,6 +29,7 @@ class JobKind(ABC):
     interactive: ClassVar[bool] = False  # someone is waiting, so it never queues behind a batch
     tolerates_failures: ClassVar[bool] = False  # whether it succeeds although items failed
     max_attempts: ClassVar[int] = 3
+    spreads: ClassVar[bool] = False  # whether its `limit` is divided evenly among the live workers
 
     threads: int = 1  # calls of `work_on_batch` that one runner makes at once
     batch_size: int = 1  # items in each of those calls

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import queue
 import random
 import threading
@@ -79,6 +80,7 @@ class Runner:
         self.calls = 0
         self.outcomes: queue.SimpleQueue[list[tuple[Held, Any]]] = queue.SimpleQueue()
         self.renewed_at = 0.0
+        self.sharers = 1
 
     def run(self, on_progress: Callable[[Job], None] = lambda job: None) -> Job:
         """Return when the job is over or `stop` is set."""
@@ -160,6 +162,8 @@ class Runner:
             self._held().update(free_at=Now() + control.LEASE)
             if self.foreground:
                 self._update_job(held_until=Now() + control.LEASE)
+            elif self.kind.spreads and self.kind.limit:
+                self.sharers = max(1, control.workers(self.job.queue))
 
     def _query(self, statement: str, **values: Any) -> list[tuple[Any, ...]]:
         with connection.cursor() as cursor:
@@ -167,7 +171,7 @@ class Runner:
             return cursor.fetchall()
 
     def _lease(self) -> list[Held]:
-        room = (self.kind.threads - self.calls) * self.kind.batch_size
+        room = (math.ceil(self.kind.threads / self.sharers) - self.calls) * self.kind.batch_size
         if room <= 0:
             return []
         leased = sorted(self._query(LEASE_ITEMS, room=room, limit=self.kind.limit, lease=control.LEASE))

@@ -69,8 +69,10 @@ def _sweep(name: str, queues: Sequence[str]) -> None:
             Worker.objects.filter(seen_at__lt=Now() - control.LEASE).delete()
             Worker.objects.update_or_create(name=name, defaults={"queues": queues, "seen_at": Now()})
             for job in control.unheld().filter(queue__in=queues).order_by("id"):
-                if _has_room(job):
-                    control.wake(job)
+                if _has_room(job) and kinds.is_interactive(job):
+                    control.wake(job)  # the pool limits how many of those run
+                elif _has_room(job):  # not through the broker, which may choose a worker that has it already
+                    threading.Thread(target=run_job, args=[job.pk]).start()
         except Error as error:
             log.warning("The database is away: %s", error)
         finally:

@@ -1,8 +1,8 @@
 import io
 import signal
 import threading
-from collections import Counter
 
+import psycopg
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from playwright.sync_api import expect
@@ -11,12 +11,12 @@ from annotation import datasets, members
 from annotation.models import Batch
 from pipelines.synthetic import recipe
 from tests.support import scenes
-from tests.support.chat_server import fault
 from tests.support.homes import wait_until
 from tests.support.pages import faults, prompt_shown
 from tests.support.people import client_for
 from viver import accounts
 from viver.errors import ViverError
+from viver.home import Home
 from viver.jobs.runner import Runner
 from viver.models import Job
 
@@ -88,35 +88,35 @@ def test_from_photographs_to_an_accepted_batch_in_the_browser(live_server, eyes,
 
 
 def test_two_workers_share_a_batch_and_a_killed_one_leaves_no_duplicate_or_half_pair(home, serve, tmp_path):
-    calls, stuck, killed = Counter(), threading.Event(), threading.Event()
+    held, killed = [], threading.Event()
 
     def script(call):
-        calls[worker := call.headers["authorization"].split()[1]] += 1
-        if worker == "doomed" and calls[worker] > 5:
-            stuck.set()
-            killed.wait(60)
-        elif worker == "other":  # it gives up a slot now and then, so that it cannot finish alone
-            stuck.wait(0.5)
-            return scenes.vision(call) if stuck.is_set() else fault(429, retry_after=2)
+        if call.number >= 30:
+            held.append(call.headers["authorization"].split()[1])
+            killed.wait(120)
         return scenes.vision(call)
 
+    def workers():
+        with psycopg.connect(Home(home.path).database_url) as database:
+            return database.execute("SELECT count(*) FROM viver_worker").fetchone()[0]
+
     server = serve(script)
-    doomed = home.start("worker", KEY="doomed")
-    home.serve(KEY="other")
-    home.run("model", "add", "eyes", *server.arguments(), "--concurrency", 32, "--api-key-env", "KEY")
-    scenes.folder(tmp_path / "pool", 40)
+    doomed, _ = (home.start("worker", KEY=name) for name in ("doomed", "other"))
+    home.run("model", "add", "eyes", *server.arguments(), "--concurrency", 4, "--api-key-env", "KEY")
+    scenes.folder(tmp_path / "pool", 20)
     (tmp_path / "r.toml").write_text('dataset = "made"\ndata = "pool"\nvision = "eyes"\nmin_objects = 2')
+    wait_until(lambda: home.run("job", "list") and workers() == 2)
     job = home.run("synthesize", tmp_path / "r.toml", "--background")["job"]
-    assert stuck.wait(60)
+    wait_until(lambda: sorted(held) == ["doomed", "doomed", "other", "other"])
     doomed.send_signal(signal.SIGKILL)
     killed.set()
-    wait_until(lambda: home.run("batch", "show", 1)["pairs"])  # the other worker goes on
     home.run("job", "resume", job, KEY="resumed")
+    assert 60 + 2 <= server.count <= 60 + 4  # only calls in flight were repeated
     batch = home.run("batch", "show", 1)
-    assert (batch["job"]["state"], batch["pairs"], batch["samples"]) == ("succeeded", 40, 80)
+    assert (batch["job"]["state"], batch["pairs"], batch["samples"]) == ("succeeded", 20, 40)
     cleaned = home.run("clean", "made", "--model", "eyes", KEY="cleaner")
-    assert (cleaned["kept"], cleaned["dropped"], cleaned["calls"]) == (80, 0, 480)
-    assert sum(task["true"] for task in cleaned["balance"].values()) == 40
+    assert (cleaned["kept"], cleaned["dropped"], cleaned["calls"]) == (40, 0, 240)
+    assert sum(task["true"] for task in cleaned["balance"].values()) == 20
     assert not any(task["lone"] for task in cleaned["balance"].values())
 
 
