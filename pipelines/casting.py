@@ -5,6 +5,7 @@ from typing import Any
 
 from inference import registry
 from inference.abilities import Ability
+from inference.models import Model
 from inference.spec import Spec
 from viver.models import Job
 
@@ -23,6 +24,10 @@ def cast(**names: str) -> dict[str, Any]:
     for role, model in models.items():
         if role != "editor":  # which is not always called
             model.spec.require(ROLES[role])
+    return frozen(models)
+
+
+def frozen(models: Mapping[str, Model]) -> dict[str, Any]:
     return {
         "names": {role: model.name for role, model in models.items()},
         "specs": {role: model.spec.model_dump() for role, model in models.items()},

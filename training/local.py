@@ -9,7 +9,6 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -27,14 +26,6 @@ PACKAGES = ("torch", "torchvision", "transformers", "trl", "peft")
 POLL_SECONDS = 0.5
 # Without these, glibc hands each large tensor back to the kernel, which costs a fifth of a CPU step.
 ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(2**30), "MALLOC_TRIM_THRESHOLD_": str(2**31 - 1)}
-
-
-def require_engine() -> None:
-    if missing := [name for name in PACKAGES if find_spec(name) is None]:
-        raise JobFailure(
-            f"Training needs {missing[0]}, which comes with the extra viver[train]. "
-            "In Viver's source folder, run: pip install '.[train]'"
-        )
 
 
 def command(folder: Folder, config: Config) -> list[str]:
@@ -57,7 +48,7 @@ class Local:
 
     def run(self) -> Path:
         """Gives the model's folder."""
-        require_engine()
+        local.require(PACKAGES, "train", "Training")
         self.folder.images.mkdir(parents=True, exist_ok=True)
         with (self.folder.path / "lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)  # the child holds it too, so two engines never share the folder

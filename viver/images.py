@@ -50,9 +50,8 @@ def alike(digest: str) -> set[str]:
     own = Image.objects.filter(pk=digest).values_list("fingerprint", flat=True).first() or []
     near = Image.objects.filter(fingerprint__overlap=likeness.probes(own))
     with transaction.atomic(), connection.cursor() as cursor:
-        cursor.execute(
-            "SET LOCAL enable_seqscan = off"
-        )  # the planner expects so many probes to match most rows
+        # The planner expects so many probes to match most rows.
+        cursor.execute("SET LOCAL enable_seqscan = off")
         found = list(near.values_list("digest", "fingerprint")[:MOST_COMPARED])
         cursor.execute("SET LOCAL enable_seqscan = DEFAULT")
     return {digest, *(name for name, other in found if likeness.distance(own, other) <= likeness.NEAR)}

@@ -48,6 +48,14 @@ def brief(error: BaseException) -> str:
     return cleaned(" ".join(str(error).split()))[:400].rstrip(".") or type(error).__name__
 
 
+def require(packages: Iterable[str], extra: str, what: str) -> None:
+    if missing := [name for name in packages if find_spec(name) is None]:
+        raise JobFailure(
+            f"{what} needs {missing[0]}, which comes with the extra viver[{extra}]. "
+            f"In Viver's source folder, run: pip install '.[{extra}]'"
+        )
+
+
 class Slot:
     """Room for one engine, under the settings that it was loaded with. Hold `lock` to use it."""
 
@@ -67,11 +75,7 @@ class Slot:
         """The engine of this spec, in place of any other. `load` needs `packages`, from `extra`."""
         key = self._key(spec)
         if key not in self._loaded:
-            if missing := [name for name in packages if find_spec(name) is None]:
-                raise JobFailure(
-                    f"The {spec.backend} back end needs {missing[0]}, which comes with the extra "
-                    f"viver[{extra}]. In Viver's source folder, run: pip install '.[{extra}]'"
-                )
+            require(packages, extra, f"The {spec.backend} back end")
             self.empty()
             try:
                 self._loaded[key] = load()

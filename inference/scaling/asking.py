@@ -1,12 +1,13 @@
 """Asking a model until its reply can be read."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from inference import backends
+from inference import backends, verifier
 from inference.chat import Reply, Request
+from inference.parsing import Verdict
 from inference.spec import Spec
 
 T = TypeVar("T")
@@ -44,3 +45,14 @@ class Asker:
             if usable(found := read(reply)):
                 break
         return found
+
+    def verdict(
+        self, question: str, pngs: Sequence[bytes], bill: Bill, size: tuple[int, int] = (1, 1)
+    ) -> Verdict:
+        """`size` is that of the image that its regions lie in."""
+        return self.ask(
+            verifier.request(self.spec, question, pngs),
+            lambda reply: verifier.read(self.spec, reply, size=size),
+            bill,
+            lambda verdict: verdict.answer is not None,
+        )

@@ -99,14 +99,9 @@ class Hands:
         question = (
             COMPARE.replace("{prompt}", state.prompt) if task.other else verifier.question(spec, state.prompt)
         )
-        request = verifier.request(spec, question, [self.store.read(step.image) for step in shown])
+        pngs = [self.store.read(step.image) for step in shown]
         try:
-            verdict = self.asker.ask(
-                request,
-                lambda reply: verifier.read(spec, reply, size=shown[0].size),
-                bill,
-                lambda v: v.answer is not None,
-            )
+            verdict = self.asker.verdict(question, pngs, bill, shown[0].size)
         except JobFailure:
             raise
         except ViverError as error:

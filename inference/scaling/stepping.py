@@ -7,7 +7,6 @@ from typing import Any, Literal, NamedTuple
 
 from PIL import Image
 
-from inference import verifier
 from inference.chat import Reply, Request
 from inference.scaling.asking import Asker, Bill
 from viver import pixels
@@ -110,13 +109,7 @@ def play(
     fault = world.fault(state, move)
     accepted, why = (not fault, fault) if checker == "exact" else (True, "")
     if checker == "model" and judge:
-        (question, shown), spec = world.question(state, move), judge.spec
-        request = verifier.request(spec, question, [*map(pixels.encode, shown)])
-        verdict = judge.ask(
-            request,
-            lambda reply: verifier.read(spec, reply, size=(1, 1)),
-            bill,
-            lambda v: v.answer is not None,
-        )
+        question, shown = world.question(state, move)
+        verdict = judge.verdict(question, [*map(pixels.encode, shown)], bill)
         accepted, why = verdict.answer is not False, verdict.problem or verdict.explanation
     return Turn(move, keep(world.view(world.after(state, move))), fault, accepted, why, **asdict(bill))

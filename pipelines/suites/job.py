@@ -131,7 +131,8 @@ def _images(path: Path, suite: Suite, cases: Sequence[Case]) -> dict[tuple[str, 
         ]
         if len(fitting) > 1:
             raise ViverError(f"{fitting[0]} and {fitting[1]} are images of the same case. Keep one.")
-        names |= dict.fromkeys([case[:2]] * len(fitting), "".join(fitting))
+        if fitting:
+            names[case[:2]] = fitting[0]
     if not names:
         raise ViverError(
             "Choose a generator, or give images named as the suite asks: 1.jpg, or idiom/0001.png."

@@ -13,8 +13,7 @@ from annotation import datasets, intake
 from annotation.models import Batch
 from benchmark.files import uploads
 from inference import registry
-from inference.spec import Spec
-from pipelines import costs
+from pipelines import casting, costs
 from pipelines.models import Drop, Origin
 from pipelines.sources.files import Files
 from pipelines.synthetic import pool, steps, storing
@@ -57,8 +56,7 @@ def start(
         "recipe": recipe.model_dump(exclude={"prompts"}),
         "natural": not recipe.prompts,
         "preview": preview,
-        "names": {role: model.name for role, model in models.items()},
-        "specs": {role: model.spec.model_dump() for role, model in models.items()},
+        **casting.frozen(models),
         "upload": uploads.keep(files, table=False)[0] if files else "",
     }
     _add_origins(batch, pool.chosen(recipe, ((prompt, "") for prompt in recipe.prompts)))
@@ -67,7 +65,7 @@ def start(
         params,
         title=f"Make batch {batch.pk} in {recipe.dataset}",
         by=by,
-        queue="gpu" if any(model.spec.is_local for model in models.values()) else "cpu",
+        queue=casting.queue(params),
         link=batch.get_absolute_url(),
         budget=recipe.budget,
         background=background,
@@ -98,9 +96,9 @@ class Synthesize(JobKind):
             raise JobFailure(f"{self.batch} is {self.batch.state}, so it takes no more samples.")
         self.recipe, self.row = Recipe(**job.params["recipe"]), Job.objects.filter(pk=job.pk)
         self.route = steps.route(self.recipe, natural=job.params["natural"])
-        self.specs = {role: Spec.of(spec) for role, spec in job.params["specs"].items()}
+        self.specs = casting.specs(job.params)
         self.crew = Crew(self.recipe, job.params["names"], self.specs, images, self._files)
-        self.threads = max(spec.threads for spec in self.specs.values())
+        self.threads = casting.threads(job)
         self.batch_size = self.specs["vision"].batch_size
         self.limit = None if job.queue == "gpu" else self.threads  # all workers share the servers
         self._opened: list[Files] = []
