@@ -8,9 +8,10 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from annotation import batches, decisions, eligibility, exposure, queues, samples, stages
+from annotation import batches, decisions, eligibility, exposure, leases, queues, samples, stages, voting
 from annotation.decisions import Decision, Recheck, Review, Vote
-from annotation.models import AUDIT, GOLD, Assignment, Member, Sample, Stage, stages_of
+from annotation.models import AUDIT, GOLD, Assignment, Dataset, Member, Sample, Stage, stages_of
+from viver import statements
 from viver.errors import Conflict, NotAllowed, NotFound
 from viver.models import User
 
@@ -27,27 +28,38 @@ UNDECIDED: dict[str, object] = {
     "comment": "",
 }
 
+_PARTS = (
+    leases.ASSIGNMENT,
+    statements.Columns(Member, "m"),
+    statements.Columns(Dataset, "d"),
+    statements.Columns(Sample, "s"),
+)
+_FIND = f"""
+SELECT {", ".join(map(str, _PARTS))} FROM annotation_assignment a
+JOIN annotation_member m ON m.id = a.member_id JOIN annotation_dataset d ON d.id = m.dataset_id
+JOIN annotation_sample s ON s.id = a.sample_id WHERE a.id = %(id)s
+"""
+
 
 def find(user: User, assignment_id: UUID) -> Assignment:
     """One of the person's own assignments. Other people's do not exist for them."""
-    mine = Assignment.objects.filter(pk=assignment_id, member__user=user)
-    assignment = mine.select_related("member__dataset", "member__user", "sample").first()
-    if assignment is None:
-        raise NotFound("You have no such assignment.")
-    if not assignment.member.roles:
-        raise NotAllowed("You are no longer a member of this dataset.")
-    queues.require_role(assignment.member, assignment.queue)
-    return assignment
+    for row in map(iter, statements.run(_FIND, id=assignment_id)):
+        assignment, member = _PARTS[0].take(row), _PARTS[1].take(row)
+        if member.user_id != user.pk:
+            break
+        if not member.roles:
+            raise NotAllowed("You are no longer a member of this dataset.")
+        queues.require_role(member, assignment.queue)
+        member.user, member.dataset = user, _PARTS[2].take(row)
+        assignment.member, assignment.sample = member, _PARTS[3].take(row)
+        return assignment
+    raise NotFound("You have no such assignment.")
 
 
 def _lock(assignment: Assignment) -> Sample:
-    locked = Member.objects.select_for_update(no_key=True)
-    assignment.member.refresh_from_db(
-        from_queryset=locked, fields=["roles", "group", "placed", "votes_final_at"]
-    )
-    sample = stages.lock(assignment.sample)
+    leases.lock(assignment.member, [assignment.sample.pair_id])
     assignment.refresh_from_db(fields=["state", "round", "body_digest", "decided_at", "decision"])
-    return sample
+    return stages.lock(assignment.sample)
 
 
 def _require_seat(assignment: Assignment, sample: Sample) -> None:
@@ -70,6 +82,11 @@ def submit(assignment: Assignment, body: object, *, simulated: bool = False) -> 
 def _record(assignment: Assignment, body: object, simulated: bool) -> None:
     decision = decisions.read(assignment.queue, body)
     digest = hashlib.sha256(json.dumps(decision.model_dump(), sort_keys=True).encode()).hexdigest()
+    if isinstance(decision, Vote):
+        leases.lock(assignment.member, [assignment.sample.pair_id])
+        _fill_in(assignment, decision, digest, simulated)
+        if voting.cast(assignment):
+            return
     sample = _lock(assignment)
     if assignment.state in (State.DONE, State.VOID):
         if digest != assignment.body_digest:
@@ -79,20 +96,25 @@ def _record(assignment: Assignment, body: object, simulated: bool) -> None:
         raise Conflict("You skipped this sample. Undo that first.")
     _require_seat(assignment, sample)
 
-    assignment.state, assignment.decided_at = State.DONE, timezone.now()
-    assignment.body_digest, assignment.simulated = digest, simulated
-    elapsed = (assignment.decided_at - assignment.leased_at).total_seconds()
-    assignment.seconds = round(elapsed, 3) if decision.seconds is None else decision.seconds
+    _fill_in(assignment, decision, digest, simulated)
     _apply(decision, assignment, sample)
     assignment.save()
     sample.reopenable = False  # this decision rests on the move that brought the sample here
     stages.settle(sample)
 
 
+def _fill_in(assignment: Assignment, decision: Decision, digest: str, simulated: bool) -> None:
+    assignment.state, assignment.decided_at = State.DONE, timezone.now()
+    assignment.body_digest, assignment.simulated = digest, simulated
+    elapsed = (assignment.decided_at - assignment.leased_at).total_seconds()
+    assignment.seconds = round(elapsed, 3) if decision.seconds is None else decision.seconds
+    if isinstance(decision, Vote):
+        assignment.answer, assignment.ambiguous = decision.answer, decision.ambiguous
+
+
 def _apply(decision: Decision, assignment: Assignment, sample: Sample) -> None:
     member = assignment.member
     if isinstance(decision, Vote):
-        assignment.answer, assignment.ambiguous = decision.answer, decision.ambiguous
         if member.placed != Member.Placed.FIXED:
             member.placed = Member.Placed.FIXED
             member.save(update_fields=["placed"])
@@ -138,7 +160,7 @@ def undo(assignment: Assignment) -> None:
     else:
         _take_back(assignment, sample)
     # Its old `leased_at` stays, which puts it ahead of what the person has leased since.
-    reopened = {**UNDECIDED, "state": State.LEASED, "expires_at": queues.lease_end(assignment.member)}
+    reopened = {**UNDECIDED, "state": State.LEASED, "expires_at": leases.end(assignment.member)}
     Assignment.objects.filter(pk=assignment.pk).update(**reopened)
     stages.settle(sample)
 

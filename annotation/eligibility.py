@@ -1,12 +1,13 @@
 """Who may be given which sample. Queues, submits and the dashboard all ask here.
 
-Each rule is a condition on `Involvement` rows, to be used inside a query over samples.
+Each rule is a condition on `Involvement` rows, to be used inside a query over samples. Those that
+every blind vote asks are also written as SQL, at the end, and a test holds the two forms equal.
 """
 
 from collections.abc import Collection
 
 from django.db.models import Exists, Func, IntegerField, OuterRef, Q, QuerySet, Subquery
-from django.db.models.lookups import Exact, GreaterThanOrEqual
+from django.db.models.lookups import GreaterThanOrEqual
 
 from annotation.models import (
     AUDIT,
@@ -67,11 +68,6 @@ def had_turn(stage: str, *, repeats: bool, holding: bool = True) -> Q:
     return _has_assignment(Q(sample=_of_sample("pk")) & turn)
 
 
-def has_met() -> Q:
-    """They hold the sample, or have answered or skipped it, at any time."""
-    return _has_assignment(Q(sample=_of_sample("pk")) & ~Q(state=State.LAPSED))
-
-
 def involved(users: Collection[int], condition: Q) -> QuerySet[Involvement]:
     return Involvement.objects.filter(condition, pair=OuterRef("pair"), user__in=users)
 
@@ -96,17 +92,12 @@ def vote_needed(member: Member) -> Q:
     return Q(Exists(may_need_votes), ~Exists(involved([member.user_id], barred | _voted())), lost)
 
 
-def open_to(member: Member, stage: str, *, repeats: bool = False, one_by_one: bool = False) -> Q:
-    """Samples at `stage` that this person may be given, if a seat is free.
-
-    Postgres may answer NOT EXISTS by reading all that the person has done, which suits a count.
-    `one_by_one` makes it look at each sample's own pair, which suits a search for the first few.
-    """
+def open_to(member: Member, stage: str, *, repeats: bool = False) -> Q:
+    """Samples at `stage` that this person may be given, if a seat is free."""
     if QUEUE_ROLES[stage] not in member.roles:
         return Q(pk__in=[])
     bars = wrong_person(member.dataset, stage) | had_turn(stage, repeats=repeats)
-    them = [member.user_id]
-    allowed = Q(Exact(how_many(them, bars), 0)) if one_by_one else ~Q(Exists(involved(them, bars)))
+    allowed = ~Q(Exists(involved([member.user_id], bars)))
     if stage == Stage.EVALUATION:
         return allowed & Q(group=member.group)
     return allowed & ~vote_needed(member) if member.is_blind and stage != AUDIT else allowed
@@ -119,10 +110,10 @@ def at(stage: str) -> Q:
     return Q(stage=stage) & ~BATCHED if stage == Stage.REVIEW else Q(stage=stage)
 
 
-def waiting(member: Member, stage: str, **how: bool) -> QuerySet[Sample]:
+def waiting(member: Member, stage: str, *, repeats: bool = False) -> QuerySet[Sample]:
     """What this person could lease now."""
     free = Sample.objects.filter(at(stage), dataset=member.dataset_id, seats__gt=0)
-    return free.filter(open_to(member, stage, **how))
+    return free.filter(open_to(member, stage, repeats=repeats))
 
 
 def may_decide(member: Member, sample: Sample, stage: str) -> bool:
@@ -135,3 +126,31 @@ def may_decide(member: Member, sample: Sample, stage: str) -> bool:
         bars |= _has_assignment(Q(sample=sample.pk, state=State.VOID))
     barred = Sample.objects.filter(Exists(involved([member.user_id], bars)), pk=sample.pk)
     return QUEUE_ROLES[queue] in member.roles and not barred.exists()
+
+
+def person(member: Member) -> dict[str, object]:
+    """The values that the SQL below takes."""
+    return {"member": member.pk, "user": member.user_id, "dataset": member.dataset_id, "group": member.group}
+
+
+def blind_sql(turn: str) -> str:
+    """The person is blind to the sample `s`, and has no assignment `a` on it of which `turn` holds.
+
+    These are not NOT EXISTS, which Postgres may answer by reading all that the person has done.
+    """
+    return f"""(
+        SELECT shown_at IS NOT NULL OR blind_half_id <> s.id OR (
+            SELECT bool_or(a.member_id = %(member)s AND ({turn}))
+            FROM annotation_assignment a WHERE a.sample_id = s.id
+        ) FROM annotation_involvement WHERE pair_id = s.pair_id AND user_id = %(user)s
+    ) IS NOT TRUE"""
+
+
+_HAD_TURN = """
+    (a.round = s.round AND a.state IN ('done', 'skipped', 'leased'))
+    OR a.state = 'void' OR (a.stage = 'evaluation' AND a.state = 'done')
+"""
+# What `waiting` gives for evaluation.
+FRESH_SQL = f"""s.stage = 'evaluation' AND s."group" = %(group)s AND s.seats > 0 AND {blind_sql(_HAD_TURN)}"""
+# Gold items that the person does not hold, and has never answered or skipped.
+GOLD_SQL = "s.use = 'gold' AND " + blind_sql("a.state <> 'lapsed'")

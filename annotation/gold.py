@@ -2,28 +2,24 @@
 
 import random
 
-from django.db.models import Count, Exists, F, Q, QuerySet
+from django.db.models import Count, F, Q
 
 from annotation import eligibility
-from annotation.models import GOLD, Assignment, Dataset, Member, Sample, Stage, Use
+from annotation.models import GOLD, Assignment, Dataset, Member, Use
 
 State = Assignment.State
 
 _random = random.SystemRandom()
 
-
-def open_to(member: Member) -> QuerySet[Sample]:
-    """The gold items that this person has not met, and whose twin and answer they have not seen."""
-    bars = eligibility.wrong_person(member.dataset, Stage.EVALUATION) | eligibility.has_met()
-    gold = Sample.objects.filter(dataset=member.dataset_id, use=Use.GOLD)
-    return gold.exclude(Exists(eligibility.involved([member.user_id], bars)))
+PICK_SQL = f"""
+    SELECT ARRAY[s.id, s.pair_id] FROM annotation_sample s
+    WHERE s.dataset_id = %(dataset)s AND {eligibility.GOLD_SQL} ORDER BY random() LIMIT 1
+"""
 
 
-def draw(member: Member) -> Sample | None:
-    """A gold item to give in place of the next sample, `gold_percent` of the time."""
-    if _random.randrange(100) >= member.dataset.gold_percent:
-        return None
-    return open_to(member).order_by("?").first()
+def is_due(member: Member) -> bool:
+    """Whether to give a gold item in place of the next sample, which is `gold_percent` of the time."""
+    return _random.randrange(100) < member.dataset.gold_percent
 
 
 def scores(dataset: Dataset) -> dict[int, dict[str, int]]:

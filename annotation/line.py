@@ -1,7 +1,7 @@
 """The order of blind evaluation, and how a voter finds work without rereading their past.
 
 A sample in evaluation waits in its group's *pool*, which has a random order. When a voter has
-nothing left in the group's *line*, the head of the pool is drawn to the end of the line. Everyone
+nearly nothing left in the group's *line*, the head of the pool is drawn to its end. Everyone
 walks the line from their own cursor, so started samples are finished first, and the cost of a
 step does not depend on how much anyone has done. A sample that regains a seat goes back to the
 head of the pool, and so comes round again for those who had passed it.
@@ -9,12 +9,13 @@ head of the pool, and so comes round again for those who had passed it.
 
 from datetime import timedelta
 
-from django.db import connection
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from annotation import eligibility
+from annotation import eligibility, gold
+from annotation.leases import Offer
 from annotation.models import Member, Role, Sample, Stage
+from viver import statements
 
 LOOKAHEAD = 8  # candidates to try, in case other voters hold the first ones' locks
 LARGEST_DRAW = 1024
@@ -38,34 +39,41 @@ UPDATE annotation_line SET length = line.length + (SELECT count(*) FROM drawn)
 FROM line WHERE annotation_line.id = line.id RETURNING annotation_line.length, line.length
 """
 
+_UPCOMING = f"""
+SELECT id, pair_id, position, CASE WHEN %(gold)s THEN ({gold.PICK_SQL}) END FROM annotation_sample s
+WHERE dataset_id = %(dataset)s AND position > %(cursor)s AND {eligibility.FRESH_SQL}
+ORDER BY position LIMIT {LOOKAHEAD}
+"""
+
 
 def _draw(member: Member, size: int) -> tuple[int, int]:
     """Lengthen the line. Gives its new length and how many were drawn."""
-    with connection.cursor() as cursor:
-        cursor.execute(_DRAW, {"dataset": member.dataset_id, "group": member.group, "size": size})
-        length, before = cursor.fetchone()
+    [(length, before)] = statements.run(_DRAW, dataset=member.dataset_id, group=member.group, size=size)
     return length, length - before
 
 
-def _advance(member: Member, position: int) -> None:
-    if position > member.cursor:
-        member.cursor = position
-        Member.objects.filter(pk=member.pk, group=member.group).update(cursor=position)
+def upcoming(member: Member) -> list[Offer]:
+    """The next samples on which this person would be a new voter, or a gold item in their place.
 
-
-def upcoming(member: Member) -> list[Sample]:
-    """The next samples on which this person would be a new voter. Call it outside a transaction."""
-    waiting = eligibility.waiting(member, Stage.EVALUATION, one_by_one=True)
-    waiting = waiting.only("pair", "position").order_by("position")
-    size, length, drawn = 1, 0, None
-    while not (found := list(waiting.filter(position__gt=member.cursor)[:LOOKAHEAD])):
-        _advance(member, length)
+    Call it outside a transaction. It moves the member's cursor, which their next lease saves.
+    """
+    if Role.EVALUATOR not in member.roles:
+        return []
+    values = {**eligibility.person(member), "gold": gold.is_due(member)}
+    size, length, drawn, start = LOOKAHEAD, 0, None, member.cursor
+    while not (found := statements.run(_UPCOMING, **values, cursor=member.cursor)):
+        member.cursor = max(member.cursor, length)
         if drawn == 0:
+            if member.cursor > start:
+                Member.objects.filter(pk=member.pk, group=member.group).update(cursor=member.cursor)
             return []
         length, drawn = _draw(member, size)
         size = min(size * 2, LARGEST_DRAW)
-    _advance(member, (found[0].position or 0) - 1)
-    return found
+    if len(found) == 1 and drawn is None:  # now, to spare the next vote a search that finds nothing
+        _draw(member, LOOKAHEAD)
+    *_, position, test = found[0]
+    member.cursor = position - 1
+    return [Offer(test[0], test[1], "gold")] if test else [Offer(sample, pair) for sample, pair, *_ in found]
 
 
 def repeatable(member: Member) -> QuerySet[Sample]:

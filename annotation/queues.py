@@ -1,22 +1,15 @@
-"""Handing out work. A lease holds one of a sample's seats for a few minutes.
-
-Locks are taken in the order member, pair, deck, and for one pair in each transaction.
-"""
-
-from datetime import datetime, timedelta
-from typing import Literal
+"""Handing out work. A lease holds one of a sample's seats for a few minutes."""
 
 from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from annotation import eligibility, exposure, gold, line, stages
-from annotation.models import AUDIT, GOLD, QUEUE_ROLES, Assignment, Member, Sample, Stage, stages_of
+from annotation import eligibility, exposure, leases, line, stages
+from annotation.leases import Offer
+from annotation.models import AUDIT, QUEUE_ROLES, Assignment, Member, Sample, Stage, stages_of
 from viver.errors import NotAllowed, NotFound, ViverError
 
 State = Assignment.State
-
-Offer = tuple[Sample, Literal["fresh", "repeat", "gold"]]
 
 MAX_AHEAD = 10
 
@@ -38,84 +31,49 @@ def held(member: Member, stage: str) -> QuerySet[Assignment]:
     return member.assignments.filter(stage__in=stages_of(stage), state=State.LEASED)
 
 
-def lease_end(member: Member) -> datetime:
-    return timezone.now() + timedelta(minutes=member.dataset.lease_minutes)
-
-
 def next_assignments(member: Member, stage: str, *, ahead: int = 0) -> list[Assignment]:
     """The person's open assignment and up to `ahead` more, oldest first. Their leases are renewed."""
     require_role(member, stage)
     wanted = 1 + check_ahead(ahead)
-    holding = held(member, stage).update(expires_at=lease_end(member))
-    if holding < wanted:
+    holding, overdue = leases.renew(member, stage)
+    if len(holding) < wanted and overdue:
         end_expired(member.dataset_id)
-        while holding < wanted and (candidates := _candidates(member, stage)):
-            holding = _lease_one(member, stage, candidates, wanted)
-    return list(held(member, stage).select_related("revision").order_by("leased_at")[:wanted])
+    while len(holding) < wanted and (offers := _offers(member, stage)):
+        taken = _lease_one(member, stage, offers, len(holding))
+        holding = [*holding, taken] if taken else leases.renew(member, stage)[0]
+    return holding[:wanted]
 
 
-def _candidates(member: Member, stage: str) -> list[Offer]:
-    """Samples to try, each with the terms on which this person would get it."""
+def _offers(member: Member, stage: str) -> list[Offer]:
     if stage != Stage.EVALUATION:
         order = ("batch_id", "audit_place") if stage == AUDIT else ("entered_at", "pair", "half")
-        oldest = eligibility.waiting(member, stage).order_by(*order)
-        return [(sample, "fresh") for sample in oldest[: line.LOOKAHEAD]]
+        oldest = eligibility.waiting(member, stage).order_by(*order).values_list("pk", "pair")
+        return [Offer(sample, pair) for sample, pair in oldest[: line.LOOKAHEAD]]
     if fresh := line.upcoming(member):
-        test = gold.draw(member)
-        return [(test, "gold")] if test else [(sample, "fresh") for sample in fresh]
-    return [(sample, "repeat") for sample in line.repeatable(member).order_by("draw_order")[: line.LOOKAHEAD]]
+        return fresh
+    refined = line.repeatable(member).order_by("draw_order").values_list("pk", "pair")
+    return [Offer(sample, pair, "repeat") for sample, pair in refined[: line.LOOKAHEAD]]
 
 
 @transaction.atomic
-def _lease_one(member: Member, stage: str, candidates: list[Offer], wanted: int) -> int:
-    """Try to lease a candidate. Gives how many assignments the person then holds."""
-    # The member's lock keeps two tabs from each taking work, and an admin from moving them meanwhile.
-    locked = Member.objects.select_for_update(no_key=True)
-    member.refresh_from_db(from_queryset=locked, fields=["roles", "group", "placed", "cursor"])
-    holding = held(member, stage).count()
-    if holding >= wanted:
-        return holding
-    free = (candidate for candidate in candidates if stages.lock_pair(candidate[0].pair_id, wait=False))
-    # When others hold them all, wait: "no work" must never be a matter of timing.
-    candidate, terms = next(free, None) or _wait_for(candidates[0])
-    sample = _still_open(member, stage, terms).filter(pk=candidate.pk).first()
-    if sample is None:
-        return holding
-
-    if terms != "gold":
-        Sample.objects.filter(pk=sample.pk).update(seats=F("seats") - 1)
-    lease = {"state": State.LEASED, "leased_at": timezone.now(), "expires_at": lease_end(member)}
-    assignment = Assignment(
-        member=member, sample=sample, revision_id=sample.revision_id, round=sample.round, **lease,
-        stage=GOLD if terms == "gold" else stage, repeat=terms == "repeat" and _has_voted(member, sample),
-    )  # fmt: skip
-    # Someone whose lease lapsed gets the same assignment back, so a page left open still works.
-    Assignment.objects.bulk_create(
-        [assignment], update_conflicts=True, unique_fields=["sample", "round", "member"], update_fields=lease
-    )
-    if stage != Stage.EVALUATION:
-        exposure.show(member.user, [sample.pair_id])
-    else:
-        exposure.note(member.user_id, [sample.pair_id], blind_half=sample)
-        if member.placed == Member.Placed.AUTO:
-            member.placed = Member.Placed.CHOSEN
-            member.save(update_fields=["placed"])
-    return holding + 1
+def _lease_one(member: Member, stage: str, offers: list[Offer], holding: int) -> Assignment | None:
+    pair = leases.lock(member, [offer.pair for offer in offers])
+    offer = next(offer for offer in offers if offer.pair == pair)
+    blind, again = stage == Stage.EVALUATION, offer.terms == "repeat"
+    if QUEUE_ROLES[stage] not in member.roles:
+        return None
+    if again or not blind:
+        still_open = line.repeatable(member) if again else eligibility.waiting(member, stage)
+        if not still_open.filter(pk=offer.sample).exists():
+            return None
+    taken = leases.take(member, stage, offer, holding=holding, repeat=again and _has_voted(member, offer))
+    if taken and not blind:
+        exposure.show(member.user, [pair])
+    return taken
 
 
-def _still_open(member: Member, stage: str, terms: str) -> QuerySet[Sample]:
-    if terms == "fresh":
-        return eligibility.waiting(member, stage)
-    return gold.open_to(member) if terms == "gold" else line.repeatable(member)
-
-
-def _wait_for(candidate: Offer) -> Offer:
-    stages.lock_pair(candidate[0].pair_id)
-    return candidate
-
-
-def _has_voted(member: Member, sample: Sample) -> bool:
-    return member.assignments.filter(sample=sample, stage=Stage.EVALUATION, state=State.DONE).exists()
+def _has_voted(member: Member, offer: Offer) -> bool:
+    return member.assignments.filter(sample=offer.sample, stage=Stage.EVALUATION, state=State.DONE).exists()
 
 
 def give_back(assignments: QuerySet[Assignment]) -> int:

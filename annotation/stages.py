@@ -23,9 +23,8 @@ OUTCOMES = {
 }
 
 
-def lock_pair(pair_id: UUID, *, wait: bool = True) -> bool:
-    locking = Pair.objects.select_for_update(no_key=True, skip_locked=not wait)
-    return bool(locking.filter(pk=pair_id).values_list("pk"))
+def lock_pair(pair_id: UUID) -> None:
+    list(Pair.objects.select_for_update(no_key=True).filter(pk=pair_id).values_list("pk"))
 
 
 def lock(sample: Sample) -> Sample:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from contextlib import suppress
 from datetime import timedelta
+from unittest.mock import patch
 
 import pytest
 from django.db import transaction
@@ -11,9 +12,23 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
-from annotation import access, answers, blockers, datasets, gold, members, queues, references, samples, stages
+from annotation import (
+    access,
+    answers,
+    blockers,
+    datasets,
+    eligibility,
+    gold,
+    members,
+    queues,
+    references,
+    samples,
+    stages,
+    voting,
+)
 from annotation.models import Assignment, Member, Revision, Sample
 from tests.support.teams import APPROVE, Team, drain, rightly
+from viver import statements
 from viver.errors import ViverError
 
 EVERY_ROLE = ("author", "reviewer", "evaluator", "rechecker")
@@ -28,6 +43,16 @@ BODIES = {
 
 def pick(things, number):
     return things[number % len(things)]
+
+
+def snapshot():
+    """Every row that a vote may change, but for times and places in the line."""
+    left_out = {"decided_at", "seconds", "entered_at", "position", "draw_order"}
+    return [
+        {name: value for name, value in row.items() if name not in left_out}
+        for model in (Sample, Assignment, Member)
+        for row in model.objects.order_by("pk").values()
+    ]
 
 
 class Workflow(RuleBasedStateMachine):
@@ -85,13 +110,24 @@ class Workflow(RuleBasedStateMachine):
             body, was_done = pick(BODIES[assignment.queue], choice), assignment.state == "done"
             if body.get("decision") == "refine":
                 body = body | {"prompt": self.new_prompt()}
+            expected = self.outcome_without_the_shortcut(user, assignment_id, body)
             answers.submit(assignment, body)
+            assert assignment.queue != "evaluation" or snapshot() == expected
             self.seen[body.get("decision", "vote")] += 1
             if assignment.queue == "evaluation" and not was_done:
                 assert (user.pk, assignment.sample.pair_id) not in self.knows, "voted knowing the answer"
             decided = Assignment.objects.filter(state="done").count()
             answers.submit(answers.find(user, assignment_id), body)
             assert Assignment.objects.filter(state="done").count() == decided
+
+    def outcome_without_the_shortcut(self, user, assignment_id, body):
+        if "answer" in body:
+            with transaction.atomic(), patch.object(voting, "cast", lambda vote: False), suppress(ViverError):
+                answers.submit(answers.find(user, assignment_id), body)
+                outcome = snapshot()
+                transaction.set_rollback(True)
+                return outcome
+        return None
 
     @rule(who=ANY, stage=st.sampled_from(QUEUES), ahead=st.integers(0, 2))
     def take(self, who, stage, ahead):
@@ -181,6 +217,14 @@ class Workflow(RuleBasedStateMachine):
             assert decided + len(leases) + sample.seats == stages.quota(self.dataset, sample.stage)
             if sample.stage in ("recheck", "accepted"):
                 assert len(votes) == self.dataset.votes
+
+    @invariant()
+    def the_sql_finds_the_work_that_the_rules_allow(self):
+        member = self.member(len(self.given))
+        query = f"SELECT id FROM annotation_sample s WHERE {eligibility.FRESH_SQL}"
+        found = {pk for (pk,) in statements.run(query, **eligibility.person(member))}
+        allowed = eligibility.waiting(member, "evaluation").values_list("pk", flat=True)
+        assert not member.roles or found == set(allowed)
 
     @invariant()
     def each_stage_has_new_people(self):

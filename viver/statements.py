@@ -1,0 +1,40 @@
+"""Prepared SQL, for the few paths where building and planning a query costs more than running it."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, Generic, TypeVar
+
+import psycopg
+from django.db import connection, models
+
+M = TypeVar("M", bound=models.Model)
+
+
+def run(statement: str, **values: object) -> list[tuple[Any, ...]]:
+    """The rows of a statement that Postgres plans once for each connection."""
+    connection.ensure_connection()
+    driver = connection.connection
+    # Only for now: left on, psycopg would also keep the text of Django's last hundred queries.
+    driver.prepare_threshold = 0
+    try:
+        with connection.make_cursor(psycopg.Cursor(driver)) as cursor:
+            cursor.execute(statement, values)
+            rows: list[tuple[Any, ...]] = cursor.fetchall()
+            return rows
+    finally:
+        driver.prepare_threshold = None
+
+
+class Columns(Generic[M]):
+    """A model's part of a statement's rows. Its JSON fields are loaded when they are first used."""
+
+    def __init__(self, model: type[M], table: str) -> None:
+        fields = [f for f in model._meta.concrete_fields if not isinstance(f, models.JSONField)]
+        self.model, self.names = model, [field.attname for field in fields]
+        self.sql = ", ".join(f'{table}."{field.column}"' for field in fields)
+
+    def __str__(self) -> str:
+        return self.sql
+
+    def take(self, row: Iterator[Any]) -> M:
+        return self.model.from_db(connection.alias, self.names, [*islice(row, len(self.names))])
