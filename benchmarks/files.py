@@ -12,34 +12,36 @@ import argparse
 import json
 import os
 import random
-import signal
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import psutil
 from PIL import Image
 
 import annotation
 from annotation.tasks import TASKS
+from benchmarks.harness import VIVER, new_home, postgres_seconds
 
-VIVER = str(Path(sys.executable).with_name("viver"))
 PHOTOS = Path(annotation.__file__).parent / "demo" / "photos"
 
 
+def crops(count: int, size: tuple[int, int]) -> Iterator[Image.Image]:
+    dice, photos = random.Random(0), [Image.open(path).convert("RGB") for path in sorted(PHOTOS.iterdir())]
+    for _ in range(count):
+        photo = dice.choice(photos)
+        left, top = dice.uniform(0, photo.width / 4), dice.uniform(0, photo.height / 4)
+        box = (left, top, left + photo.width * 0.7, top + photo.height * 0.7)
+        yield photo.resize(size, box=box, reducing_gap=2)
+
+
 def write_samples(folder: Path, samples: int, size: tuple[int, int]) -> Path:
-    dice, tasks = random.Random(0), list(TASKS)
-    photos = [Image.open(path).convert("RGB") for path in sorted(PHOTOS.iterdir())]
+    tasks = list(TASKS)
     with (folder / "samples.jsonl").open("w") as file:
-        for pair in range(samples // 2):
-            photo = dice.choice(photos)
-            left, top = dice.uniform(0, photo.width / 4), dice.uniform(0, photo.height / 4)
-            crop = (left, top, left + photo.width * 0.7, top + photo.height * 0.7)
-            photo.resize(size, box=crop, reducing_gap=2).save(folder / f"{pair}.jpg", quality=90)
+        for pair, crop in enumerate(crops(samples // 2, size)):
+            crop.save(folder / f"{pair}.jpg", quality=90)
             for answer in (True, False):
                 row = {
                     "id": f"{pair}-{answer}",
@@ -52,35 +54,6 @@ def write_samples(folder: Path, samples: int, size: tuple[int, int]) -> Path:
                 }
                 print(json.dumps(row), file=file)
     return folder / "samples.jsonl"
-
-
-@contextmanager
-def new_home() -> Iterator[Path]:
-    """A scratch folder. Commands run on a home inside it."""
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ["VIVER_HOME"] = f"{scratch}/home"
-        for name in ("DATABASE_URL", "CELERY_BROKER_URL"):
-            os.environ.pop(name, None)
-        command = [VIVER, "serve", "--port", "0", "--json"]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
-            try:
-                assert server.stdout
-                server.stdout.readline()
-                subprocess.run([VIVER, "dataset", "create", "bench"], check=True, capture_output=True)
-                yield Path(scratch)
-            finally:
-                server.send_signal(signal.SIGINT)
-
-
-def postgres_seconds() -> float:
-    """The CPU time that the home's database has used so far, in processes that have ended too."""
-    pid = Path(os.environ["VIVER_HOME"], "postgres", "postmaster.pid").read_text().split()[0]
-    server = psutil.Process(int(pid))
-    seconds = 0.0
-    for process in (*server.children(), server):
-        with suppress(psutil.NoSuchProcess):
-            seconds += sum(process.cpu_times()[:4])
-    return seconds
 
 
 def measure(label: str, *arguments: object) -> None:
@@ -107,6 +80,8 @@ def run(samples: int, size: tuple[int, int]) -> None:
         for suffix in ("jsonl", "zip", "parquet"):
             measure(f"export {suffix}", "export", folder / "out" / f"samples.{suffix}", "--dataset", "bench")
         measure("import Parquet as a release", "import", folder / "out/samples.parquet", "--release", "v1")
+        subprocess.run([VIVER, "dataset", "set", "bench", "--votes", "0"], check=True, capture_output=True)
+        measure("freeze a release", "release", "create", "v2", "--dataset", "bench")
 
 
 if __name__ == "__main__":

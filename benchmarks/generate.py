@@ -16,7 +16,7 @@ from typing import Any
 import psutil
 
 from benchmark.shortcuts.probes import PROBES
-from benchmarks.files import VIVER, new_home
+from benchmarks.harness import VIVER, new_home
 from pipelines import generators
 
 

@@ -17,7 +17,7 @@ from typing import Any
 import psutil
 from PIL import Image
 
-from benchmarks.files import VIVER, new_home, postgres_seconds
+from benchmarks.harness import VIVER, new_home, postgres_seconds
 
 CAPTION = "A red cup stands on a white saucer, beside a spoon and a folded napkin."
 CHANGE = json.dumps({"prompt": CAPTION.replace("red", "blue"), "explanation": "The cup is red."})

@@ -15,7 +15,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from benchmarks.files import VIVER, new_home
+from benchmarks.harness import VIVER, new_home
 
 CONFIG = Path(__file__).parent.parent / "examples" / "train-cpu.toml"
 
