@@ -13,7 +13,7 @@ from pydantic import Field
 
 from annotation import audit_rule, intake, stages
 from annotation.models import AUDIT, BATCHED, Assignment, Batch, Move, Sample, Stage
-from viver import jobs
+from viver import audit_log, jobs
 from viver.errors import Conflict, NotFound
 from viver.models import Job, User
 from viver.schemas import Body
@@ -81,6 +81,7 @@ def start_audit(batch: Batch, terms: Terms, *, by: User | None) -> None:
     batch.state, batch.decided_by = State.AUDITING, by
     batch.threshold, batch.confidence = terms.threshold, terms.confidence
     batch.save()
+    audit_log.record("batch.audit", batch, f"threshold {terms.threshold}, confidence {terms.confidence}")
 
 
 def _audits(batch: Batch) -> QuerySet[Assignment]:
@@ -142,6 +143,7 @@ def decide(batch: Batch, *, accept: bool, by: User | None) -> None:
     """An admin's decision, in place of an audit's."""
     _close(batch)
     batch.decided_by = by
+    audit_log.record("batch.accept" if accept else "batch.reject", batch)
     if accept:
         _decide(batch, State.UNAUDITED, f"{batch} was accepted without passing an audit.")
     else:

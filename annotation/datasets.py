@@ -1,6 +1,7 @@
 """Creating a dataset and changing its settings."""
 
 import re
+from copy import copy
 from typing import Any
 
 from django.db import IntegrityError, transaction
@@ -9,7 +10,7 @@ from pydantic import Field
 
 from annotation import stages, tasks
 from annotation.models import BATCHED, GROUPS, Assignment, Dataset, Line, Sample, Stage
-from viver import text
+from viver import audit_log, text
 from viver.errors import Conflict, NotFound, ViverError, did_you_mean
 from viver.schemas import Body
 
@@ -56,6 +57,7 @@ def create(slug: str, *, policy: str = "paper", title: str = "") -> Dataset:
         with transaction.atomic():
             dataset = Dataset.objects.create(slug=slug, title=title, policy=policy, **POLICIES[policy])
             Line.objects.bulk_create(Line(dataset=dataset, group=group) for group in GROUPS)
+            audit_log.record("dataset.create", slug, policy)
     except IntegrityError:
         raise Conflict(f'There is already a dataset called "{slug}".') from None
     return dataset
@@ -77,6 +79,7 @@ def find(slug: str) -> Dataset:
 def configure(dataset: Dataset, settings: Settings) -> Dataset:
     """Change settings. New quotas apply to the samples that are still in review or evaluation."""
     dataset.refresh_from_db(from_queryset=Dataset.objects.select_for_update(no_key=True))
+    earlier = {name: copy(getattr(dataset, name)) for name in Settings.model_fields}
     before = {stage: stages.quota(dataset, stage) for stage in (Stage.REVIEW, Stage.EVALUATION)}
     for name, value in settings.model_dump(exclude_none=True, exclude={"guidelines"}).items():
         setattr(dataset, name, value)
@@ -91,6 +94,9 @@ def configure(dataset: Dataset, settings: Settings) -> Dataset:
             "so nothing would ever be rechecked. Lower it."
         )
     dataset.save()
+    audit_log.changed(
+        "dataset.set", dataset.slug, earlier, {name: getattr(dataset, name) for name in earlier}
+    )
     for stage, old in before.items():
         if stages.quota(dataset, stage) != old:
             _apply_quota(dataset, stage)

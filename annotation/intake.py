@@ -90,10 +90,13 @@ class _Intake:
 
     def add(self, rows: list[Record | Problem | None]) -> None:
         records = [row for row in rows if isinstance(row, Record)]
-        stored = self.dataset.samples.select_related("pair", "revision")
-        known = {sample.key: sample for sample in stored.filter(key__in=[r.key for r in records])}
+        # Ids first: amid a large import the planner's counts are stale, and it would join whole tables.
+        named = self.dataset.samples.filter(key__in=[r.key for r in records]).values_list("pk", flat=True)
+        pairs = [*self.dataset.pairs.filter(key__in={r.pair for r in records}).values_list("pk", flat=True)]
+        stored = Sample.objects.prefetch_related("pair", "revision", "dataset")
+        known = {sample.key: sample for sample in stored.filter(pk__in=[*named])}
         halves: dict[str | None, list[Sample]] = defaultdict(list)
-        for sample in stored.filter(pair__key__in={record.pair for record in records if record.pair}):
+        for sample in stored.filter(pair__in=pairs):
             halves[sample.pair.key].append(sample)
         new: list[Sample] = []
         for row in rows:

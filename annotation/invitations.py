@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from annotation import members
 from annotation.models import Dataset, Invitation
-from viver import accounts
+from viver import accounts, audit_log
 from viver.errors import NotFound, ViverError
 from viver.models import User
 
@@ -31,6 +31,7 @@ def create(
         uses_left=uses,
         expires_at=timezone.now() + timedelta(days=days),
     )
+    audit_log.record("invitation.create", dataset.slug, f"{invitation.pk}, for {uses} as {', '.join(roles)}")
     return {**describe(invitation), "link": site.rstrip("/") + reverse("invitation", args=[secret])}
 
 
@@ -58,6 +59,7 @@ def accept(invitation: Invitation, user: User) -> None:
 def withdraw(dataset: Dataset, invitation_id: int) -> None:
     if not dataset.invitations.filter(pk=invitation_id).delete()[0]:
         raise NotFound(f"{dataset.slug} has no invitation {invitation_id}.")
+    audit_log.record("invitation.withdraw", dataset.slug, str(invitation_id))
 
 
 def describe(invitation: Invitation) -> dict[str, Any]:

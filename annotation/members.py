@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 
 from annotation import eligibility, queues, stages
 from annotation.models import GROUPS, QUEUE_ROLES, Assignment, Dataset, Member, Role, Sample, Stage, stages_of
+from viver import audit_log
 from viver.errors import Conflict, NotFound, ViverError
 from viver.models import User
 
@@ -58,6 +59,7 @@ def set_roles(dataset: Dataset, user: User, roles: Collection[str], *, group: st
     roles = check_roles(roles, group)
     _lock_members(dataset)
     member = dataset.members.get_or_create(user=user)[0]
+    before = {"roles": ", ".join(member.roles) or None, "group": member.group or None}
     lost = [stage for stage, role in QUEUE_ROLES.items() if role not in roles]
     if group and group != member.group:
         if member.placed == Placed.FIXED:
@@ -68,6 +70,8 @@ def set_roles(dataset: Dataset, user: User, roles: Collection[str], *, group: st
         member.placed = Placed.CHOSEN
     member.roles = roles
     member.save()
+    after = {"roles": ", ".join(roles) or None, "group": member.group or None}
+    audit_log.changed("member.set", f"{user} in {dataset.slug}", before, after)
     queues.give_back(
         member.assignments.filter(stage__in=[stage for queue in lost for stage in stages_of(queue)])
     )
@@ -125,6 +129,7 @@ def void_votes(member: Member) -> dict[str, int]:
         else:
             sample.reopenable = False
             stages.settle(sample)
+    audit_log.record("member.void-votes", f"{member.user} in {member.dataset.slug}", f"{voided:,} voided")
     return {"voided": voided, "requeued": requeued}
 
 

@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 from annotation import stages
 from annotation.models import FINISHED, Dataset, Sample, Stage, Use
 from annotation.tasks import TASKS
+from viver import audit_log
 from viver.errors import ViverError
 from viver.models import User
 
@@ -26,6 +27,7 @@ def choose(dataset: Dataset, chosen: QuerySet[Sample], use: str, *, by: User | N
     """Make samples `gold`, `example` or `none`. Gives how many were `changed`, and how many `set_aside`."""
     if use not in (*Use.values, NONE):
         raise ViverError(f"A sample's use is {', '.join(Use.values)} or {NONE}.")
+    audit_log.record("sample.use", dataset.slug, f"{chosen.count():,} as {use}")
     if use == NONE:
         return {
             "changed": Sample.objects.filter(pk__in=chosen).exclude(use="").update(use=""),

@@ -15,7 +15,7 @@ from annotation.access import Access
 from annotation.content import Content
 from annotation.models import Assignment, Dataset, Involvement, Pair, Revision, Sample, Stage
 from annotation.provenance import Steps
-from viver import text
+from viver import audit_log, text
 from viver.errors import Conflict, ViverError
 from viver.models import Image, User
 
@@ -204,4 +204,6 @@ def send(chosen: QuerySet[Sample], stage: str, *, by: User | None, comment: str 
             sample.moves.create(revision=sample.revision, stage=stage, by=by, comment=comment)
             stages.move(sample, stage)
             moved += 1
+    if moved:
+        audit_log.record("sample.send", sample.dataset.slug, f"{moved:,} to {stage}")
     return moved

@@ -12,7 +12,7 @@ from benchmark.models import Entry, Release, Reply, Run
 from benchmark.replyfile import Line
 from inference import prompts
 from inference.parsing import ReplyStyle
-from viver import text
+from viver import audit_log, text
 from viver.errors import ViverError
 from viver.models import User
 
@@ -96,11 +96,13 @@ def upload(
     for chunk in intake.chunks(stored()):
         Reply.objects.bulk_create(chunk)
     results.update(run)
+    audit_log.record("run.upload", run.caption, release.name)
     return run
 
 
 def export(run: Run) -> Iterator[str]:
     """The run as the authors' scripts read it. Call `releases.reveal` if a person gets it."""
+    audit_log.record("run.export", run.caption)
     return replyfile.write(_rows(run))
 
 

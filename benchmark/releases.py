@@ -17,7 +17,7 @@ from benchmark.models import Entry, Release, Run
 from benchmark.shortcuts import reports
 from benchmark.shortcuts.subjects import Subject
 from benchmark.statistics import Tally
-from viver import text
+from viver import audit_log, text
 from viver.errors import Conflict, NotFound, ViverError, did_you_mean
 from viver.models import User
 
@@ -150,6 +150,7 @@ class _Draft:
             balance=self.contents.balance(),
             **facts,
         )
+        audit_log.record("release.create", release, f"{release.size:,} samples, {sha256}")
         reports.start(Subject("release", self.name), by=release.created_by)
         return release
 
@@ -187,6 +188,7 @@ def publish(release: Release, public: bool = True) -> Release:
     """Open its leaderboard to everyone, or close it. Its samples stay private."""
     release.public = public
     release.save(update_fields=["public"])
+    audit_log.record("release.publish" if public else "release.hide", release)
     return release
 
 

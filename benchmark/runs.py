@@ -11,7 +11,7 @@ from benchmark.jobs import Evaluate
 from benchmark.models import Release, Run
 from inference import registry
 from inference.parsing import PARSERS
-from viver import jobs
+from viver import audit_log, jobs
 from viver.errors import Conflict, NotFound, ViverError
 from viver.jobs import control
 from viver.models import Job, User
@@ -113,12 +113,14 @@ def rescore(run: Run, *, parser: str = "") -> Run:
     for _open_case in judging.attach(run):
         pass  # it stays open, and leaves the model-based score incomplete
     results.update(run)
+    audit_log.record("run.rescore", run.caption)
     return run
 
 
 def publish(run: Run, published: bool = True) -> Run:
     run.published = published
     run.save(update_fields=["published"])
+    audit_log.record("run.publish" if published else "run.hide", run.caption)
     return run
 
 
@@ -126,6 +128,7 @@ def publish(run: Run, published: bool = True) -> Run:
 def delete(run: Run) -> None:
     """Remove the run and its replies. The judge's decisions stay cached."""
     _require_idle(run)
+    audit_log.record("run.delete", run.caption)
     run.delete()
 
 

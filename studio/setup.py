@@ -13,7 +13,7 @@ from inference import registry
 from inference.abilities import WORDS, Ability, in_order
 from inference.models import Model
 from studio.models import AllowedModel
-from viver import text
+from viver import audit_log, text
 from viver.errors import Conflict, NotAllowed, ViverError
 from viver.models import Job, User
 from viver.schemas import Body
@@ -31,6 +31,7 @@ class Setup(Body):
 @transaction.atomic
 def configure(dataset: Dataset, setup: Setup) -> None:
     samples.lock_keys(dataset)
+    audit_log.record("studio.set", dataset.slug, setup.model_dump_json(exclude_defaults=True))
     for name, pairs in setup.quotas.items():
         dataset.quotas.update_or_create(task=tasks.find(name).slug, defaults={"pairs": pairs})
     dataset.quotas.filter(pairs=0).delete()

@@ -9,7 +9,7 @@ from django.db import IntegrityError, transaction
 from django.urls import reverse
 from django.utils.http import urlsafe_base64_encode
 
-from viver import text
+from viver import audit_log, text
 from viver.errors import Conflict, NotFound, ViverError, did_you_mean
 from viver.models import Token, User
 
@@ -31,6 +31,7 @@ def add_user(name: str, *, admin: bool = False, password: str | None = None, dem
     try:
         with transaction.atomic():
             user.save()
+            audit_log.record("user.add", user, "admin" * admin)
     except IntegrityError:
         raise Conflict(f'There is already a person called "{name}".') from None
     return user
@@ -55,14 +56,17 @@ def update_user(user: User, *, admin: bool | None = None, active: bool | None = 
     admins = list(User.objects.filter(is_superuser=True, is_active=True).select_for_update(no_key=True))
     if admins == [user] and False in (admin, active):
         raise Conflict(f"{user} is the only admin. Make someone else an admin first.")
+    before = describe(user)
     user.is_superuser = user.is_superuser if admin is None else admin
     user.is_active = user.is_active if active is None else active
     user.save(update_fields=["is_superuser", "is_active"])
+    audit_log.changed("user.set", user, before, describe(user))
     return user
 
 
 def password_link(user: User, site: str) -> str:
     """A link that sets the person's password. It works once, within a week."""
+    audit_log.record("user.password-link", user)
     who = urlsafe_base64_encode(str(user.pk).encode())
     return site.rstrip("/") + reverse("set-password", args=[who, default_token_generator.make_token(user)])
 
@@ -71,12 +75,14 @@ def add_token(user: User, label: str = "") -> tuple[Token, str]:
     """A new token and its secret, which cannot be read again."""
     secret = f"viver_{secrets.token_urlsafe(32)}"
     label = text.checked(label.strip(), "The label", limit=100) or "unnamed"
+    audit_log.record("token.add", user, label)
     return user.tokens.create(label=label, digest=digest(secret)), secret
 
 
 def revoke_token(user: User, token_id: int) -> None:
     if not user.tokens.filter(pk=token_id).delete()[0]:
         raise NotFound(f"{user} has no token {token_id}.")
+    audit_log.record("token.revoke", user, f"token {token_id}")
 
 
 def user_for_token(secret: str) -> User | None:

@@ -1,6 +1,7 @@
 """The web server and the worker, as children of `viver serve`."""
 
 import os
+import shutil
 import signal
 import sys
 import threading
@@ -10,6 +11,8 @@ from typing import Any
 
 import django
 from gunicorn.app.base import BaseApplication
+
+from viver.home import Home
 
 
 class WebServer(BaseApplication):
@@ -32,6 +35,11 @@ class WebServer(BaseApplication):
                 self.cfg.set(name, value)
 
     def load(self) -> Callable[..., Any]:
+        # Before Prometheus's client is imported: each web process keeps its counts in a file here.
+        counts = Home.current().path / "run" / "metrics"
+        shutil.rmtree(counts, ignore_errors=True)
+        counts.mkdir()
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(counts)
         from viver.wsgi import application
 
         import_module("viver.site")  # every view loads once, before the fork

@@ -31,14 +31,18 @@ def store_picture(picture: Picture.Image) -> Image:
 
 def write(digest: str, picture: Picture.Image) -> None:
     """The slow half of storing. It makes no query, so any thread may call it; then `register` it."""
-    if not default_storage.exists(_name(digest)):
-        write_encoded(digest, pixels.encode(picture))
+    if not is_written(digest):
+        default_storage.save(file_name(digest), ContentFile(pixels.encode(picture)))
 
 
 def write_encoded(digest: str, png: bytes) -> None:
     """Like `write`, for what `pixels.encode` gave in another process."""
-    if not default_storage.exists(_name(digest)):
-        default_storage.save(_name(digest), ContentFile(png))
+    if not is_written(digest):
+        default_storage.save(file_name(digest), ContentFile(png))
+
+
+def is_written(digest: str) -> bool:
+    return default_storage.exists(file_name(digest))
 
 
 def register(written: Iterable[Image]) -> None:
@@ -59,7 +63,7 @@ def alike(digest: str) -> set[str]:
 
 def read(digest: str) -> bytes:
     """The stored PNG. It makes no query, so any thread may call it."""
-    with default_storage.open(_name(digest)) as file:
+    with default_storage.open(file_name(digest)) as file:
         data: bytes = file.read()
     return data
 
@@ -73,13 +77,13 @@ def response(digest: str, *, thumbnail: bool = False) -> FileResponse:
 
     The reply carries no name, date or tag: those would tell which samples share an image.
     """
-    name = _thumbnail(digest) if thumbnail else _name(digest)
+    name = _thumbnail(digest) if thumbnail else file_name(digest)
     reply = FileResponse(default_storage.open(name), filename="image.jpg" if thumbnail else "image.png")
     reply["Cache-Control"] = "private, max-age=86400, immutable"
     return reply
 
 
-def _name(digest: str) -> str:
+def file_name(digest: str) -> str:
     return f"{digest[:2]}/{digest}.png"
 
 

@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from viver import __version__, discover
+from viver import __version__, discover, outages
 from viver.console import printable
 from viver.errors import ViverError
 from viver.text import UNSTORABLE
@@ -33,7 +33,10 @@ def main() -> None:
         if any(UNSTORABLE.search(argument) for argument in sys.argv[1:]):
             raise ViverError("An argument is not valid UTF-8.")
         viver(prog_name="viver")
-    except (ViverError, OSError) as error:
-        message = re.sub(r"^\[Errno \d+\] ", "", str(error))
+    except Exception as error:
+        outage = outages.explain(error)
+        if not (outage or isinstance(error, ViverError | OSError)):
+            raise
+        message = re.sub(r"^\[Errno \d+\] ", "", str(outage or error))
         click.echo(f"Error: {printable(message)}", err=True)
         sys.exit(1)

@@ -1,23 +1,62 @@
+import logging
+import time
 from collections.abc import Callable
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.utils.cache import add_never_cache_headers
+from django.utils.crypto import constant_time_compare
 
-from viver import accounts
+from viver import accounts, audit_log, metrics
 from viver.errors import ViverError
+from viver.pages import client_address
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
 # No inline script or style runs, so text from users and models stays text even if it were not escaped.
-CONTENT_POLICY = "default-src 'self'; img-src 'self' blob: data:; base-uri 'none'; frame-ancestors 'none'"
+CONTENT_POLICY = (
+    "default-src 'self'; img-src 'self' blob: data:; object-src 'none'; base-uri 'none'; "
+    "frame-ancestors 'none'"
+)
+METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"}
+
+log = logging.getLogger("viver.request")
 
 
 def refuse(request: HttpRequest, message: str, status: int) -> HttpResponse:
     if request.path.startswith("/api/"):
         return JsonResponse({"detail": message}, status=status)
+    if status >= 500:  # an ordinary page would ask the database who is looking
+        return HttpResponse(render_to_string("500.html", {"message": message}), status=status)
     return render(request, "viver/error.html", {"message": message, "status": status}, status=status)
+
+
+def observed(get_response: Handler) -> Handler:
+    """Times and logs each request, by its route: the address itself may hold a secret."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        # Behind TLS, only a proxy that says so is passing plain HTTP on. Others would be redirected for ever.
+        if settings.SECURE_SSL_REDIRECT:
+            request.META.setdefault("HTTP_X_FORWARDED_PROTO", "https")
+        start = time.perf_counter()
+        with audit_log.acting_as(
+            lambda: (request.user.get_username() or "a visitor", client_address(request))
+        ):
+            response = get_response(request)
+        seconds, status = time.perf_counter() - start, response.status_code
+        route = f"/{request.resolver_match.route}" if request.resolver_match else "other"
+        method = request.method if request.method in METHODS else "other"
+        metrics.REQUESTS.labels(method, route, status).observe(seconds)
+        if log.isEnabledFor(logging.INFO):
+            user = getattr(request, "token_user", None) or getattr(request, "_cached_user", None)
+            facts = {"method": method, "route": route, "status": status, "ms": round(seconds * 1000, 1)}
+            facts |= {"user": user and user.get_username(), "address": client_address(request)}
+            log.info("%s %s %s", method, route, status, extra=facts)
+        return response
+
+    return middleware
 
 
 class Guard:
@@ -45,13 +84,23 @@ class Guard:
         return refuse(request, str(error), error.status) if isinstance(error, ViverError) else None
 
 
+def _bearer(request: HttpRequest) -> str | None:
+    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else None
+
+
+def is_scraper(request: HttpRequest) -> bool:
+    """Prometheus has a token of its own, which opens nothing else."""
+    token = settings.METRICS_TOKEN
+    return bool(token) and request.path == "/metrics" and constant_time_compare(_bearer(request) or "", token)
+
+
 def bearer_tokens(get_response: Handler) -> Handler:
     """Lets a token stand in for a browser session on every route, images and pages included."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() == "bearer":
-            user = accounts.user_for_token(secret.strip())
+        if (secret := _bearer(request)) is not None and not is_scraper(request):
+            user = accounts.user_for_token(secret)
             if user is None:
                 response = refuse(request, "This token is unknown or was revoked.", 401)
                 response["WWW-Authenticate"] = "Bearer"

@@ -33,6 +33,39 @@ class Token(models.Model):
         ordering = ["id"]
 
 
+class Identity(models.Model):
+    """Who a person is to an OpenID Connect provider."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="identities")
+    issuer = models.CharField(max_length=500)
+    subject = models.CharField(max_length=500)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("issuer", "subject", name="identity_once")]
+
+
+class Guess(models.Model):
+    """A recent try at a password that has not proved right. See `viver.throttle`."""
+
+    name = models.CharField(max_length=64, db_index=True)
+    address = models.CharField(max_length=64, db_index=True)
+    at = models.DateTimeField(db_index=True)
+
+
+class LogEntry(models.Model):
+    """A line of the audit log. A trigger refuses to change or delete it."""
+
+    at = models.DateTimeField(auto_now_add=True)
+    actor = models.CharField(max_length=150)
+    address = models.CharField(max_length=64, blank=True)
+    action = models.CharField(max_length=50)
+    target = models.CharField(max_length=300)
+    detail = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+
 class Image(models.Model):
     digest = models.CharField(max_length=64, primary_key=True)
     width = models.PositiveIntegerField()
@@ -121,3 +154,4 @@ class Worker(models.Model):
     name = models.CharField(max_length=300, primary_key=True)
     queues = models.JSONField()
     seen_at = models.DateTimeField()
+    facts = models.JSONField(default=dict, db_default={}, help_text="For `viver doctor`.")

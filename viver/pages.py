@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, cast
 
+from django.conf import settings
 from django.contrib import messages
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponseBase
@@ -18,6 +19,17 @@ View = Callable[..., HttpResponseBase]
 def viewer(request: HttpRequest) -> User:
     """The signed-in person. Every view needs one unless it is marked `login_not_required`."""
     return cast(User, request.user)
+
+
+def site_address(request: HttpRequest) -> str:
+    """The start of a link to pass on."""
+    return str(settings.SITE_URL or request.build_absolute_uri("/").rstrip("/"))
+
+
+def client_address(request: HttpRequest) -> str:
+    """Behind TLS there is a proxy, and the last address in its header is the one that it saw."""
+    forwarded = request.headers.get("X-Forwarded-For", "") if settings.SECURE_SSL_REDIRECT else ""
+    return str(forwarded.rpartition(",")[2].strip() or request.META.get("REMOTE_ADDR", ""))[:64]
 
 
 def require_admin(user: User) -> None:

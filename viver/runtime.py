@@ -25,6 +25,14 @@ def start_servers() -> Servers:
 @cache
 def start() -> None:
     """Make Viver usable in this process. Scripts and notebooks call it before importing models."""
+    connect()
+    migrate()
+    gc.freeze()  # what is loaded stays, so later collections and the exit need not walk it
+
+
+@cache
+def connect() -> None:
+    """Reach the database, and leave its tables as they are."""
     import django
     from django.db import connection
 
@@ -32,8 +40,6 @@ def start() -> None:
     django.setup()
     atexit.register(connection.close_pool)  # type: ignore[attr-defined]
     _check_database()
-    _migrate()
-    gc.freeze()  # what is loaded stays, so later collections and the exit need not walk it
 
 
 def _check_database() -> None:
@@ -50,7 +56,7 @@ def _check_database() -> None:
         raise ViverError(f"Cannot reach the database {which}: {error}") from error
 
 
-def _migrate() -> None:
+def migrate() -> None:
     from django.core.management import call_command
     from django.db import connection
     from django.db.migrations.executor import MigrationExecutor

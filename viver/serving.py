@@ -1,6 +1,7 @@
 """`viver serve`: keeps the database, the broker, a worker and the web server running."""
 
 import ipaddress
+import logging
 import os
 import signal
 import socket
@@ -19,6 +20,8 @@ HANDOVER_SECONDS = 8  # a killed server's children need a moment to notice and f
 STOP_SECONDS = 8
 START_SECONDS = 120
 
+log = logging.getLogger(__name__)
+
 
 class Child:
     """A `viver.child` process. It watches its standard input, so it stops even if we are killed."""
@@ -35,7 +38,7 @@ class Child:
 
     def revive(self) -> None:
         if self.process.poll() is not None:
-            print(f"The {self.arguments[0]} process stopped; starting it again.", file=sys.stderr)
+            log.warning("The %s process stopped; starting it again.", self.arguments[0])
             self.finish()
             self.start()
 
@@ -47,7 +50,9 @@ class Child:
         self.process.wait()
 
 
-def serve(*, host: str, port: int, on_ready: Callable[[str], None], prepare: Callable[[], None]) -> None:
+def serve(
+    *, host: str, port: int, on_ready: Callable[[str], None], prepare: Callable[[], None], worker: bool = True
+) -> None:
     """Run until interrupted. `prepare` gets the database first; `on_ready` gets the address."""
     home = Home.current()
     with ExitStack() as stack, suppress(KeyboardInterrupt):
@@ -63,17 +68,18 @@ def serve(*, host: str, port: int, on_ready: Callable[[str], None], prepare: Cal
 
         runtime.start()
         prepare()
-        web = Child("web", str(listener.fileno()), keep=(listener.fileno(),))
-        stack.callback(web.finish)
-        worker = Child("worker")
-        stack.callback(worker.finish)
-        _wait_until_healthy(web, local, port)
+        children = [Child("web", str(listener.fileno()), keep=(listener.fileno(),))]
+        if worker:
+            children.append(Child("worker"))
+        for child in children:
+            stack.callback(child.finish)
+        _wait_until_healthy(children[0], local, port)
         on_ready(home.address)
         while True:
             time.sleep(1)
             runtime.start_servers().ensure_running()
-            web.revive()
-            worker.revive()
+            for child in children:
+                child.revive()
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -1,5 +1,6 @@
-"""Django's settings. docs/running.md lists the environment variables."""
+"""Django's settings. docs/deployment.md lists the environment variables."""
 
+from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -13,16 +14,37 @@ env = environ.Env()
 HOME = Home.current()
 PAGES = Path(__file__).resolve().parent.parent / "templates"
 
+
+def _require(package: str, extra: str, variable: str) -> None:
+    if not find_spec(package):
+        raise ViverError(
+            f"{variable} needs {package}. In Viver's source folder, run: pip install '.[{extra}]'"
+        )
+
+
+def _one_of(variable: str, *choices: str) -> str:
+    if (value := env.str(variable, default="").lower() or choices[0]) not in choices:
+        raise ViverError(f"{variable} must be one of: {', '.join(choices)}.")
+    return str(value)
+
+
 DEBUG = env.bool("VIVER_DEBUG", default=False)
 SECRET_KEY = env.str("VIVER_SECRET_KEY", default="") or HOME.secret_key()
 DEMO_KEY = env.str("VIVER_DEMO_KEY", default="")
+METRICS_TOKEN = env.str("VIVER_METRICS_TOKEN", default="")
 
-_site = urlsplit(env.str("VIVER_URL", default=""))
+SITE_URL = env.str("VIVER_URL", default="").rstrip("/")
+_site = urlsplit(SITE_URL)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("VIVER_ALLOWED_HOSTS", default=[])]
 if _site.hostname:
     ALLOWED_HOSTS.append(_site.hostname)
     CSRF_TRUSTED_ORIGINS = [f"{_site.scheme}://{_site.netloc}"]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _site.scheme == "https"
+if _site.scheme == "https":
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    # A day is easy to take back. Browsers' preload lists accept a host only from a year upwards.
+    SECURE_HSTS_SECONDS = env.int("VIVER_HSTS_SECONDS", default=24 * 3600)
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 if not _site.hostname:
     # Cookies ignore the port, so homes served side by side would sign each other out.
     SESSION_COOKIE_NAME = f"viver_session_{HOME.id}"
@@ -42,7 +64,9 @@ INSTALLED_APPS = [
     "rest_framework",
 ]
 MIDDLEWARE = [
+    "viver.middleware.observed",
     "django.middleware.security.SecurityMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -62,7 +86,7 @@ _database = env.db_url_config(HOME.database_url)
 if _database.get("ENGINE") != "django.db.backends.postgresql":
     raise ViverError("DATABASE_URL must name a Postgres database: postgres://USER:PASSWORD@HOST/NAME.")
 _database.setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 24, "timeout": 20}
-DATABASES = {"default": {**_database, "CONN_HEALTH_CHECKS": True}}
+DATABASES = {"default": {**_database, "ENGINE": "viver.database"}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 AUTH_USER_MODEL = "viver.User"
@@ -74,6 +98,17 @@ LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = "home"
 LOGOUT_REDIRECT_URL = "login"
 PASSWORD_RESET_TIMEOUT = 7 * 24 * 3600
+CSRF_FAILURE_VIEW = "viver.site.stale_form"
+
+OIDC = {
+    key: env.str(f"VIVER_OIDC_{key.upper()}", default="") for key in ("issuer", "client_id", "client_secret")
+}
+OIDC["name"] = env.str("VIVER_OIDC_NAME", default="") or "your organisation"
+OIDC["sign_up"] = env.bool("VIVER_OIDC_SIGN_UP", default=False)
+if OIDC["issuer"]:
+    _require("authlib", "oidc", "VIVER_OIDC_ISSUER")
+    if not OIDC["client_id"]:
+        raise ViverError("VIVER_OIDC_ISSUER needs VIVER_OIDC_CLIENT_ID too.")
 
 TEMPLATES = [
     {
@@ -91,6 +126,7 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "django.template.context_processors.request",
                 "viver.views.demo.context",
+                "viver.views.oidc.context",
             ],
         },
     }
@@ -101,10 +137,15 @@ STATICFILES_DIRS = [PAGES / "static"]
 WHITENOISE_USE_FINDERS = True  # served from the installed package, so there is nothing to collect
 
 MEDIA_ROOT = HOME.path / "images"
-STORAGES = {
-    "default": {"BACKEND": "viver.storage.DurableStorage"},
+STORAGES: dict[str, dict[str, object]] = {
+    "default": {"BACKEND": "viver.storage.disk.DurableStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+if _bucket := env.str("VIVER_STORAGE_URL", default=""):
+    if urlsplit(_bucket).scheme != "s3" or not urlsplit(_bucket).netloc:
+        raise ViverError("VIVER_STORAGE_URL must look like s3://BUCKET or s3://BUCKET/FOLDER.")
+    _require("boto3", "s3", "VIVER_STORAGE_URL")
+    STORAGES["default"] = {"BACKEND": "viver.storage.s3.S3Storage", "OPTIONS": {"url": _bucket}}
 
 TIME_ZONE = "UTC"
 USE_I18N = False
@@ -138,8 +179,25 @@ CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
+        "json": {
+            "()": "pythonjsonlogger.json.JsonFormatter",
+            "format": "%(levelname)s %(name)s %(process)s %(message)s",
+            "rename_fields": {"levelname": "level", "name": "logger"},
+            "timestamp": True,
+        },
+    },
+    "handlers": {
+        "stderr": {
+            "class": "logging.StreamHandler",
+            "formatter": _one_of("VIVER_LOG_FORMAT", "plain", "json"),
+        }
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "WARNING"}, "django.request": {"level": "ERROR"}},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "ERROR"},
+        "viver": {"level": _one_of("VIVER_LOG_LEVEL", "warning", "info", "error").upper()},
+    },
 }

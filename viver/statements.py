@@ -10,14 +10,14 @@ from django.db import connection, models
 M = TypeVar("M", bound=models.Model)
 
 
-def run(statement: str, **values: object) -> list[tuple[Any, ...]]:
+def run(statement: str, **values: Any) -> list[tuple[Any, ...]]:
     """The rows of a statement that Postgres plans once for each connection."""
     connection.ensure_connection()
     driver = connection.connection
     # Only for now: left on, psycopg would also keep the text of Django's last hundred queries.
     driver.prepare_threshold = 0
     try:
-        with connection.make_cursor(psycopg.Cursor(driver)) as cursor:
+        with connection.make_cursor(psycopg.Cursor(driver)) as cursor:  # type: ignore[arg-type]
             cursor.execute(statement, values)
             rows: list[tuple[Any, ...]] = cursor.fetchall()
             return rows

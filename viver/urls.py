@@ -4,10 +4,17 @@ from drf_spectacular.views import SpectacularJSONAPIView
 from viver.api import accounts as accounts_api
 from viver.api import images as images_api
 from viver.api import jobs as jobs_api
-from viver.views import accounts, demo, health, jobs
+from viver.api import system as system_api
+from viver.views import accounts, demo, jobs, oidc, system
 
 urlpatterns = [
-    path("healthz", health.healthz, name="healthz"),
+    path("healthz", system.healthz, name="healthz"),
+    path("metrics", system.prometheus),
+    path("system", system.system, name="system"),
+    path("system/audit-log", system.log),
+    path("oidc/begin", oidc.begin, name="oidc-begin"),
+    path("oidc/return", oidc.come_back, name="oidc-return"),
+    path("oidc/unlink", oidc.unlink, name="oidc-unlink"),
     path("login", accounts.Login.as_view(), name="login"),
     path("logout", accounts.Logout.as_view(), name="logout"),
     path("password/<str:uidb64>/<str:token>", accounts.SetPassword.as_view(), name="set-password"),
@@ -22,6 +29,8 @@ urlpatterns = [
     path("jobs/<int:job_id>", jobs.job_page, name="job"),
     path("jobs/<int:job_id>/progress", jobs.progress, name="job-progress"),
     path("api/v1/schema", SpectacularJSONAPIView.as_view(), name="api-schema"),
+    path("api/v1/doctor", system_api.doctor),
+    path("api/v1/audit-log", system_api.log),
     path("api/v1/me", accounts_api.me),
     path("api/v1/tokens", accounts_api.tokens),
     path("api/v1/tokens/<int:token_id>", accounts_api.token),

@@ -8,6 +8,7 @@ from rest_framework.response import Response
 from annotation import access, invitations, members
 from annotation.models import Dataset
 from viver import accounts
+from viver.pages import site_address
 from viver.rest import caller
 from viver.schemas import Body, parse
 
@@ -73,7 +74,7 @@ def invitation_list(request: Request, slug: str) -> Response:
     dataset = _dataset(request, slug)
     if request.method == "POST":
         body = dict(parse(NewInvitation, request.data))
-        return Response(invitations.create(dataset, site=request.build_absolute_uri("/"), **body), status=201)
+        return Response(invitations.create(dataset, site=site_address(request), **body), status=201)
     return Response(
         {"invitations": [*map(invitations.describe, invitations.usable().filter(dataset=dataset))]}
     )

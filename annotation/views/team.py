@@ -9,7 +9,7 @@ from annotation.models import Member
 from annotation.views import dataset_page
 from viver import accounts
 from viver.models import User
-from viver.pages import errors_as_messages, errors_on, viewer
+from viver.pages import errors_as_messages, errors_on, site_address, viewer
 from viver.text import counted
 
 
@@ -25,9 +25,7 @@ def team(request: HttpRequest, slug: str) -> HttpResponse:
             return redirect("team", slug)
     if invite.is_valid():
         with errors_on(invite):
-            link = invitations.create(dataset, site=request.build_absolute_uri("/"), **invite.cleaned_data)[
-                "link"
-            ]
+            link = invitations.create(dataset, site=site_address(request), **invite.cleaned_data)["link"]
     return dataset_page(
         request, entered, "team", join=join, invite=invite, link=link,
         members=[members.describe(m) | {"active": m.user.is_active} for m in members.everyone(dataset)],

@@ -16,7 +16,7 @@ from benchmark.files.packing import Export, Package
 from benchmark.files.rows import SAMPLE, Columns
 from benchmark.files.spool import Spool
 from benchmark.models import Release
-from viver import images, pages
+from viver import audit_log, images, pages
 from viver.errors import ViverError
 from viver.models import User
 
@@ -54,6 +54,7 @@ def of_release(release: Release, by: User | None) -> Export:
     if by:
         pages.require_admin(by)
     releases.reveal(release, by)
+    audit_log.record("release.export", release)
     facts = [
         f"A Viver release, frozen on {release.created_at:%Y-%m-%d}.",
         f"Its content has the SHA-256 `{release.sha256}`, and keeps it when it is imported as a release.",
@@ -82,6 +83,7 @@ def of_samples(access: Access, chosen: QuerySet[Sample]) -> Export:
     if not rows:
         raise ViverError("There are no samples to export.")
     exposure.show(access.user, (row["pair_id"] for row in rows))
+    audit_log.record("dataset.export", access.dataset.slug, f"{len(rows):,} samples")
     simulated = stages.counting_votes().filter(sample__in=chosen, simulated=True).exists()
     facts = ["Samples of a Viver dataset that may still change; see `stage`.", *[_SIMULATED] * simulated]
     return _export(access.dataset.slug, str(access.dataset), facts, SAMPLE | {"stage": "text"}, rows)
@@ -95,6 +97,7 @@ def votes(access: Access) -> Spool[dict[str, Any]]:
     found = given.order_by("sample__key", "decided_at").values_list(*fields.values())
     rows = Spool(dict(zip(fields, vote, strict=True)) for vote in found.iterator(intake.CHUNK))
     exposure.show(access.user, (row["pair_id"] for row in rows))
+    audit_log.record("dataset.export", access.dataset.slug, f"{len(rows):,} votes")
     return rows
 
 

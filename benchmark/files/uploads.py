@@ -17,7 +17,7 @@ from django.utils import timezone
 
 from benchmark.files import formats, limits
 from benchmark.files.sources import Archive
-from viver import text
+from viver import storage, text
 from viver.errors import ViverError
 
 FOLDER = "uploads"
@@ -61,7 +61,7 @@ def _as_archive(files: Sequence[UploadedFile]) -> Iterator[tuple[IO[bytes], str]
 def path(name: str) -> Path:
     if not default_storage.exists(name):
         raise ViverError(f"An upload is kept for {KEPT.days} days, and this one is gone. Upload it again.")
-    return Path(default_storage.path(name))
+    return storage.local_path(name)
 
 
 @contextmanager

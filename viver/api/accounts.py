@@ -6,6 +6,7 @@ from rest_framework.response import Response
 
 from viver import accounts
 from viver.models import User
+from viver.pages import site_address
 from viver.rest import IsAdmin, caller
 from viver.schemas import Body, parse
 
@@ -58,7 +59,7 @@ def users(request: Request) -> Response:
     """Everyone. New people come with a token and a link to set a password."""
     if request.method == "POST":
         body = parse(NewUsers, request.data)
-        added = accounts.welcome(body.names, admin=body.admin, site=request.build_absolute_uri("/"))
+        added = accounts.welcome(body.names, admin=body.admin, site=site_address(request))
         return Response({"users": added}, status=201)
     return Response({"users": [accounts.describe(user) for user in User.objects.all()]})
 
@@ -77,6 +78,4 @@ def user(request: Request, name: str) -> Response:
 @permission_classes([IsAdmin])
 def password_link(request: Request, name: str) -> Response:
     """A link with which the person sets a new password."""
-    return Response(
-        {"link": accounts.password_link(accounts.find_user(name), request.build_absolute_uri("/"))}
-    )
+    return Response({"link": accounts.password_link(accounts.find_user(name), site_address(request))})

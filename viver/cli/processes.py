@@ -27,7 +27,8 @@ def _server_options(function: Callable[..., None]) -> Callable[..., None]:
 
 @click.command()
 @_server_options
-def serve(host: str, port: int, as_json: bool) -> None:
+@click.option("--worker/--no-worker", default=True, help="Leave it out where other machines do the work.")
+def serve(host: str, port: int, as_json: bool, worker: bool) -> None:
     """Run the database, broker, worker and web server until stopped."""
     from viver import serving
 
@@ -38,7 +39,7 @@ def serve(host: str, port: int, as_json: bool) -> None:
         if not User.objects.filter(is_superuser=True).exists():
             click.echo("There is no admin yet. In another terminal: viver user add NAME --admin", err=True)
 
-    serving.serve(host=host, port=port, on_ready=announce, prepare=lambda: None)
+    serving.serve(host=host, port=port, on_ready=announce, prepare=lambda: None, worker=worker)
 
 
 @click.command()

@@ -11,12 +11,14 @@ from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Now
 from kombu.exceptions import OperationalError
 
+from viver import audit_log
 from viver.celery import app, producer
 from viver.errors import Conflict, NotFound, ViverError
 from viver.jobs.kinds import Item, JobKind
 from viver.models import Job, JobItem, User, Worker
 
 LEASE = timedelta(seconds=20)
+QUEUES = ("cpu", "gpu")
 MAX_BUDGET = 10_000_000
 
 log = logging.getLogger(__name__)
@@ -39,6 +41,8 @@ def create(
     job.budget = _checked(budget)
     job.save()
     add_items(job, kind(job).plan())
+    if not kind.interactive:
+        audit_log.record("job.start", f"job {job.pk}", job.title)
     _hand_over(job, background=background)
     return job
 
@@ -96,6 +100,7 @@ def cancel(job: Job) -> Job:
     stop(job, Job.State.CANCELLED)
     if job.state != Job.State.CANCELLED:
         raise Conflict(f"Job {job.pk} has already {job.state}.")
+    audit_log.record("job.cancel", f"job {job.pk}", job.title)
     return job
 
 
@@ -113,6 +118,7 @@ def resume(job: Job, *, background: bool = True, budget: float | None = None) ->
         unfinished.update(state=JobItem.State.PENDING, holder=None, free_at=Now(), attempts=0, error="")
         Job.objects.filter(pk=job.pk).update(state=Job.State.QUEUED, failed=0, error="", finished_at=None)
         _hand_over(job, background=background)
+        audit_log.record("job.resume", f"job {job.pk}", job.title + f", with ${budget}" * bool(budget))
     return job
 
 
@@ -139,8 +145,12 @@ def unheld() -> QuerySet[Job]:
     return Job.objects.filter(Q(held_until=None) | Q(held_until__lt=Now()), state__in=Job.ACTIVE)
 
 
+def live_workers() -> QuerySet[Worker]:
+    return Worker.objects.filter(seen_at__gt=Now() - LEASE).order_by("name")
+
+
 def workers(queue: str) -> int:
-    return Worker.objects.filter(queues__contains=[queue], seen_at__gt=Now() - LEASE).count()
+    return live_workers().filter(queues__contains=[queue]).count()
 
 
 def has_worker(queue: str) -> bool:

@@ -17,7 +17,7 @@ from django.db import InterfaceError, OperationalError, connection, connections,
 from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 
-from viver import text
+from viver import outages, text
 from viver.errors import JobFailure, TryLater, ViverError
 from viver.jobs import control, kinds
 from viver.jobs.kinds import Item, JobKind
@@ -91,12 +91,14 @@ class Runner:
                 while not self.stop.is_set() and self._step(finished):
                     on_progress(self.job)
                     finished = self._wait()
-        except (InterfaceError, OperationalError):
-            raise  # the job is sound, and goes on when the database is back and the leases end
         except Exception as error:
+            if isinstance(error, InterfaceError | OperationalError) and not _is_disk_full(error):
+                raise  # the job is sound, and goes on when the database is back and the leases end
             control.stop(self.job, Job.State.FAILED, error=_explain(error))
         self._held().update(holder=None, free_at=Now())
         self.job.refresh_from_db()
+        facts = {key: getattr(self.job, key) for key in ("kind", "state", "done", "failed", "total", "error")}
+        log.info("Job %s: %s", self.job.pk, self.job.state, extra={"job": self.job.pk, **facts})
         on_progress(self.job)
         return self.job
 
@@ -191,11 +193,14 @@ class Runner:
                 self._record_failure(row, outcome)
 
     def _record_failure(self, row: Held, error: Exception) -> None:
-        if isinstance(error, JobFailure):
+        if isinstance(error, JobFailure) or _is_disk_full(error):
             control.stop(self.job, Job.State.FAILED, error=_explain(error))
             return
         attempts = row.attempts + 1
         item = JobItem.objects.filter(pk=row.pk)
+        if isinstance(outages.explain(error), outages.DatabaseAway):  # no fault of the item's, so no attempt
+            item.update(holder=None, free_at=Now() + timedelta(seconds=FIRST_RETRY_SECONDS))
+            return
         item.update(holder=None, attempts=attempts, error=_explain(error))
         if isinstance(error, ViverError) or attempts >= self.kind.max_attempts:
             item.update(state=JobItem.State.FAILED)
@@ -220,7 +225,12 @@ class Runner:
             control.stop(self.job, Job.State.SUCCEEDED)
 
 
+def _is_disk_full(error: Exception) -> bool:
+    return isinstance(outages.explain(error), outages.DiskFull)
+
+
 def _explain(error: Exception) -> str:
+    error = outages.explain(error) or error
     if isinstance(error, ViverError | TryLater):
         return text.cleaned(str(error))[:2000]
     log.error("Unexpected error in a job", exc_info=error)

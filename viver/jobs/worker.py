@@ -1,9 +1,11 @@
 """A Celery worker: it runs the jobs that it is woken for and sweeps up the ones that nobody was."""
 
 import logging
+import math
 import os
 import socket
 import threading
+import time
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,13 +15,14 @@ from celery.exceptions import SecurityWarning
 from django.db import Error, connection
 from django.db.models.functions import Now
 
-from viver import discover
+from viver import audit_log, discover, findings
 from viver.celery import app
 from viver.jobs import control, kinds
 from viver.jobs.runner import Runner
 from viver.models import Job, Worker
 
 SWEEP_SECONDS = 2
+FACTS_SECONDS = 15
 # Batches that one worker runs at once. The pool is larger, so an interactive job always finds a thread.
 SLOTS = {"cpu": 4, "gpu": 1}
 INTERACTIVE_THREADS = 4
@@ -37,7 +40,10 @@ def run_job(job_id: int) -> None:
         if job := control.unheld().filter(pk=job_id).first():
             with _slot(job) as granted:
                 if granted:
-                    Runner(job, stop=_stopping).run()
+                    with audit_log.acting_as(lambda: (f"job {job_id}", "")):
+                        Runner(job, stop=_stopping).run()
+    except Error as error:
+        log.warning("Job %s waits for the database: %s", job_id, error, extra={"job": job_id})
     finally:
         connection.close()
 
@@ -64,10 +70,14 @@ def _slot(job: Job) -> Iterator[bool]:
 
 
 def _sweep(name: str, queues: Sequence[str]) -> None:
+    own: dict[str, object] = {"queues": queues, "seen_at": Now()}
+    examined_at = -math.inf
     while True:
         try:
+            if time.monotonic() > examined_at + FACTS_SECONDS:
+                own["facts"], examined_at = findings.worker_facts(), time.monotonic()
             Worker.objects.filter(seen_at__lt=Now() - control.LEASE).delete()
-            Worker.objects.update_or_create(name=name, defaults={"queues": queues, "seen_at": Now()})
+            Worker.objects.update_or_create(name=name, defaults=own)
             for job in control.unheld().filter(queue__in=queues).order_by("id"):
                 if _has_room(job) and kinds.is_interactive(job):
                     control.wake(job)  # the pool limits how many of those run

@@ -1,7 +1,7 @@
 """Number formats and links, available in every template."""
 
 from django import template
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 
 register = template.Library()
 
@@ -17,6 +17,16 @@ def score(value: float | None) -> str:
 @register.filter
 def percent(value: float | None, decimals: int = 0) -> str:
     return f"{value:.{decimals}%}" if isinstance(value, int | float) else NONE
+
+
+@register.filter
+def with_code(words: str) -> str:
+    """A message with its `commands` set as code."""
+    parts = str(words).split("`")
+    pairs = zip(parts[::2], [*parts[1::2], ""], strict=False)
+    return format_html_join(
+        "", "{}{}", ((text, code and format_html("<code>{}</code>", code)) for text, code in pairs)
+    )
 
 
 @register.simple_tag(takes_context=True)

@@ -1,15 +1,19 @@
+from typing import Any
+
 from django.contrib import messages
 from django.contrib.auth import views as auth
 from django.contrib.messages.views import SuccessMessageMixin
+from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse_lazy
 from django.views.decorators.http import require_POST
+from django.views.generic import FormView
 
-from viver import accounts
+from viver import accounts, throttle
 from viver.forms import PeopleForm
 from viver.models import User
-from viver.pages import admin_only, errors_as_messages, errors_on, viewer
+from viver.pages import admin_only, client_address, errors_as_messages, errors_on, site_address, viewer
 
 CHANGES = {
     "promote": {"admin": True},
@@ -19,8 +23,30 @@ CHANGES = {
 }
 
 
-class Login(auth.LoginView):
+class Throttled(FormView):
+    """For a form that checks a password."""
+
+    def guessed_name(self) -> str:
+        return viewer(self.request).username
+
+    def post(self, request: HttpRequest, *arguments: Any, **options: Any) -> HttpResponse:
+        throttle.attempt(self.guessed_name(), client_address(request))
+        return super().post(request, *arguments, **options)
+
+    def form_valid(self, form: BaseForm) -> HttpResponse:
+        throttle.forgive(self.guessed_name())
+        return super().form_valid(form)
+
+    def form_invalid(self, form: BaseForm) -> HttpResponse:
+        throttle.failed(self.guessed_name())
+        return super().form_invalid(form)
+
+
+class Login(Throttled, auth.LoginView):
     template_name = "viver/login.html"
+
+    def guessed_name(self) -> str:
+        return self.request.POST.get("username", "")
 
 
 class Logout(auth.LogoutView):
@@ -32,8 +58,12 @@ class SetPassword(auth.PasswordResetConfirmView):
     post_reset_login = True
     success_url = reverse_lazy("home")
 
+    def form_valid(self, form: Any) -> HttpResponse:
+        throttle.forgive(form.user.username)
+        return super().form_valid(form)
 
-class ChangePassword(SuccessMessageMixin, auth.PasswordChangeView):
+
+class ChangePassword(SuccessMessageMixin, Throttled, auth.PasswordChangeView):
     template_name = "viver/change_password.html"
     success_url = reverse_lazy("account")
     success_message = "Your password is changed."
@@ -55,7 +85,7 @@ def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
 
 
 def _people_page(request: HttpRequest, form: PeopleForm, linked: list[User]) -> HttpResponse:
-    links = [(user, accounts.password_link(user, request.build_absolute_uri("/"))) for user in linked]
+    links = [(user, accounts.password_link(user, site_address(request))) for user in linked]
     return render(request, "viver/people.html", {"form": form, "people": User.objects.all(), "links": links})
 
 

@@ -1,0 +1,24 @@
+"""A backup is one zip: `manifest.json`, each table's rows under `tables/`, and the store under `files/`.
+
+The rows are Postgres's COPY text, and the manifest names the migrations that shaped them. A backup holds
+no SQL, so it needs no `pg_dump` of the right version, and restoring one runs nothing from it.
+"""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+MANIFEST = "manifest.json"
+# Sign-ins end and workers report again. Django fills the other three as it migrates.
+LEFT_OUT = {
+    *("django_session", "viver_guess", "viver_worker"),
+    *("django_migrations", "django_content_type", "auth_permission"),
+}
+
+
+class Manifest(BaseModel):
+    format: Literal[1] = 1
+    viver: str
+    created_at: str
+    migrations: list[tuple[str, str]]
+    tables: dict[str, list[str]]  # the columns of each

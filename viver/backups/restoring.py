@@ -1,0 +1,114 @@
+"""`viver restore`: build the tables as they were, fill them, and migrate them to this version."""
+
+import shutil
+import zlib
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile, ZipFile
+
+from django.core.exceptions import SuspiciousFileOperation
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.db import DataError, IntegrityError, connection, transaction
+from django.db.migrations.executor import MigrationExecutor
+from pydantic import ValidationError
+from tqdm import tqdm
+
+from viver import audit_log, discover, runtime
+from viver.backups import LEFT_OUT, MANIFEST, Manifest
+from viver.errors import Conflict, ViverError
+
+LARGEST_MANIFEST = 2**20
+DAMAGE = (BadZipFile, DataError, EOFError, IntegrityError, KeyError, SuspiciousFileOperation, zlib.error)
+SEQUENCES = """
+    SELECT table_name, column_name FROM information_schema.columns
+    WHERE table_schema = current_schema() AND is_identity = 'YES' AND table_name = ANY(%s)
+"""
+
+
+def restore(backup: Path) -> dict[str, Any]:
+    """Fill an empty home. Each app's `restored` module then checks what it holds, with `check()`."""
+    try:
+        with ZipFile(backup) as archive, transaction.atomic():
+            manifest = _manifest(archive, backup)
+            _require_empty()
+            _build_tables(manifest)
+            rows, files = _read_tables(archive, manifest), _read_files(archive)
+    except DAMAGE as error:
+        raise ViverError(
+            f"{backup.name} is damaged or is no backup, so nothing was restored: {error}"
+        ) from error
+    runtime.migrate()
+    audit_log.record("backup.restore", backup.name, f"made at {manifest.created_at}")
+    checked = {name: fact for module in discover("restored") for name, fact in module.check().items()}
+    return {"made_at": manifest.created_at, "rows": rows, "files": files, **checked}
+
+
+def _manifest(archive: ZipFile, backup: Path) -> Manifest:
+    newer = f"{backup.name} is from a newer version of Viver. Upgrade this one first."
+    try:
+        with archive.open(MANIFEST) as member:
+            manifest = Manifest.model_validate_json(member.read(LARGEST_MANIFEST))
+    except ValidationError as error:
+        is_newer = error.errors()[0]["loc"] == ("format",)
+        raise ViverError(newer) if is_newer else BadZipFile("its manifest cannot be read") from None
+    if set(manifest.migrations) - set(MigrationExecutor(connection).loader.graph.nodes):
+        raise ViverError(newer)
+    return manifest
+
+
+def _require_empty() -> None:
+    tables = set(connection.introspection.django_table_names(only_existing=True))
+    with connection.cursor() as cursor:
+        for table in tables - LEFT_OUT:
+            cursor.execute(f'SELECT 1 FROM "{table}" LIMIT 1')
+            if cursor.fetchone():
+                raise Conflict(
+                    "This home is in use, and restoring would overwrite it. "
+                    "Set VIVER_HOME to a new folder, or DATABASE_URL to an empty database."
+                )
+
+
+def _build_tables(manifest: Manifest) -> None:
+    executor = MigrationExecutor(connection)
+    executor.migrate([(app, None) for app in {app for app, _ in executor.loader.applied_migrations}])
+    MigrationExecutor(connection).migrate([*dict(sorted(manifest.migrations)).items()])
+
+
+def _read_tables(archive: ZipFile, manifest: Manifest) -> int:
+    rows, inspect = 0, connection.introspection
+    with connection.cursor() as cursor:
+        known = inspect.table_names(cursor)
+        for table, columns in manifest.tables.items():
+            built = table in known and {c.name for c in inspect.get_table_description(cursor, table)}
+            if built != set(columns):  # which also makes these names safe to put in a statement
+                raise BadZipFile(f"its table {table!r} does not fit its migrations")
+            # These triggers would refuse a frozen release its entries.
+            cursor.execute(f'ALTER TABLE "{table}" DISABLE TRIGGER USER')
+        for table, columns in manifest.tables.items():
+            listed = ", ".join(map(connection.ops.quote_name, columns))
+            with (
+                archive.open(f"tables/{table}") as member,
+                connection.wrap_database_errors,
+                cursor.copy(f'COPY "{table}" ({listed}) FROM STDIN') as copy,
+            ):
+                shutil.copyfileobj(member, copy)
+            rows += cursor.rowcount
+            cursor.execute(f'ANALYZE "{table}"')
+        connection.check_constraints()
+        for table in manifest.tables:
+            cursor.execute(f'ALTER TABLE "{table}" ENABLE TRIGGER USER')
+        cursor.execute(SEQUENCES, [list(manifest.tables)])
+        for table, column in cursor.fetchall():
+            counter = f'SELECT setval(pg_get_serial_sequence(%s, %s), max("{column}")) FROM "{table}"'
+            cursor.execute(counter, [table, column])
+    return rows
+
+
+def _read_files(archive: ZipFile) -> int:
+    members = [member for member in archive.infolist() if member.filename.startswith("files/")]
+    members = [member for member in members if not member.is_dir()]
+    for member in tqdm(members, unit="file", leave=False, disable=None):
+        with archive.open(member) as packed:
+            default_storage.save(member.filename.removeprefix("files/"), File(packed))
+    return len(members)

@@ -1,0 +1,79 @@
+"""`viver backup`. It changes nothing, so it also copies a home that an older version left."""
+
+import re
+import shutil
+from pathlib import Path
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+
+from django.core.files.storage import default_storage
+from django.db import connection, transaction
+from django.db.migrations.recorder import MigrationRecorder
+from django.utils import timezone
+from tqdm import tqdm
+
+from viver import __version__, audit_log, images, storage
+from viver.backups import LEFT_OUT, MANIFEST, Manifest
+from viver.errors import ViverError
+from viver.models import Image, LogEntry
+from viver.storage.disk import written_whole
+
+SPARE = re.compile(r"thumbnails/.*|(.*/)?(tmp|probe-)\w+")  # made again when needed, or never finished
+
+
+def write(out: Path) -> dict[str, Any]:
+    """A consistent copy, while people go on working."""
+    if not MigrationRecorder(connection).has_table():
+        raise ViverError(
+            "This home has never been used, so there is nothing to back up. Is VIVER_HOME right?"
+        )
+    with written_whole(out) as file, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        rows, wanted = _write_tables(archive)
+        # Second, because an image is stored before its row and never deleted.
+        files = _write_files(archive)
+        missing = sorted(wanted - set(archive.NameToInfo))
+    if LogEntry._meta.db_table in connection.introspection.table_names():
+        audit_log.record("backup.write", out.name)
+    return {"file": str(out), "rows": rows, "files": files, "bytes": out.stat().st_size, "missing": missing}
+
+
+@transaction.atomic
+def _write_tables(archive: ZipFile) -> tuple[int, set[str]]:
+    """Gives the count of rows, and the files that they refer to."""
+    rows, tables = 0, {}
+    with connection.cursor() as cursor:
+        cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        ours = set(connection.introspection.django_table_names(only_existing=True))
+        for table in sorted(ours - LEFT_OUT):
+            tables[table] = [c.name for c in connection.introspection.get_table_description(cursor, table)]
+            with (
+                archive.open(f"tables/{table}", "w", force_zip64=True) as member,
+                connection.wrap_database_errors,
+                cursor.copy(f'COPY "{table}" TO STDOUT') as copy,
+            ):
+                for row in copy:
+                    member.write(row)
+                    rows += 1
+    applied = sorted(MigrationRecorder(connection).applied_migrations())
+    manifest = Manifest(
+        viver=__version__, created_at=timezone.now().isoformat(), migrations=applied, tables=tables
+    )
+    archive.writestr(MANIFEST, manifest.model_dump_json(indent=1))
+    return rows, {
+        f"files/{images.file_name(digest)}" for digest in Image.objects.values_list("pk", flat=True)
+    }
+
+
+def _write_files(archive: ZipFile) -> int:
+    written = 0
+    for name in tqdm(storage.names(), unit="file", leave=False, disable=None):
+        if SPARE.fullmatch(name):
+            continue
+        try:
+            stored = default_storage.open(name)
+        except FileNotFoundError:  # an upload whose job has just ended
+            continue
+        with stored, archive.open(ZipInfo(f"files/{name}"), "w", force_zip64=True) as member:
+            shutil.copyfileobj(stored, member)
+        written += 1
+    return written

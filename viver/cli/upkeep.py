@@ -1,0 +1,65 @@
+from pathlib import Path
+
+import click
+
+from viver.console import Result, action, table
+from viver.text import counted
+
+
+@click.command()
+@action(database=False)
+def doctor() -> Result:
+    """Check the database, broker, images, workers, devices and models."""
+    from viver import findings
+
+    found = findings.examine_from_outside()
+    lines = (f"{f.state:<8} {f.area:<9} {f.what}" + f"\n{'':<19}Fix: {f.fix}" * bool(f.fix) for f in found)
+    problems = sum(finding.state == "problem" for finding in found)
+    failure = f"Found {counted(problems, 'problem')}." * bool(problems)
+    return Result(findings.describe(found), "\n".join(lines), failure)
+
+
+@click.command()
+@click.argument("out", type=click.Path(dir_okay=False, path_type=Path))
+@action(database=False)
+def backup(out: Path) -> Result:
+    """Write the database and images to one zip. Viver may keep running."""
+    from viver import runtime
+
+    runtime.connect()
+    from viver.backups import writing
+
+    made = writing.write(out)
+    said = f"Wrote {counted(made['rows'], 'row')} and {counted(made['files'], 'file')} to {out}."
+    missing = made["missing"]
+    failure = missing and f"The store lacks {counted(len(missing), 'image')}, such as {missing[0]}."
+    return Result(made, said, failure or "")
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@action(database=False)
+def restore(file: Path) -> Result:
+    """Fill a new home from a backup of this or an earlier version."""
+    from viver import runtime
+
+    runtime.connect()
+    from viver.backups import restoring
+
+    found = restoring.restore(file)
+    said = f"Restored {counted(found['rows'], 'row')} and {counted(found['files'], 'file')}."
+    hashes = table(["Release", "SHA-256, checked"], found["releases"].items(), empty="")
+    return Result(found, f"{said}\n{hashes}".strip())
+
+
+@click.command("audit-log")
+@click.argument("words", nargs=-1)
+@click.option("--before", type=int, metavar="ID", help="Go on from this entry.")
+@action()
+def audit_log(words: tuple[str, ...], before: int | None) -> Result:
+    """List the latest 100 admin actions that hold all of WORDS."""
+    from viver import audit_log
+
+    entries = audit_log.listed(" ".join(words), before)
+    rows = ([e["id"], e["at"][:19], e["actor"], e["action"], e["target"], e["detail"]] for e in entries)
+    return Result({"entries": entries}, table(["Id", "When (UTC)", "Who", "Did", "To", "Detail"], rows))

@@ -1,0 +1,22 @@
+"""Django's Postgres back end, quick to recover from a restart of the server."""
+
+from typing import Any
+
+from django.db.backends.postgresql import base
+from psycopg import OperationalError
+from psycopg_pool import ConnectionPool
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
+        # The pool's own check waits twice as long after each dead connection, so a few outlast a request.
+        while True:
+            connection = super().get_new_connection(conn_params)
+            if not (pool := getattr(self, "pool", None)):
+                return connection
+            try:
+                ConnectionPool.check_connection(connection)
+            except OperationalError:
+                pool.putconn(connection)
+            else:
+                return connection

@@ -1,0 +1,45 @@
+from django.contrib.auth.decorators import login_not_required
+from django.core.paginator import Paginator
+from django.db import Error, connection
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+
+from viver import audit_log, findings, metrics
+from viver.errors import NotAllowed
+from viver.middleware import is_scraper
+from viver.pages import admin_only
+
+
+@login_not_required
+def healthz(request: HttpRequest) -> JsonResponse:
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT 1")
+    except Error:
+        return JsonResponse({"status": "the database is away"}, status=503)
+    return JsonResponse({"status": "ok"})
+
+
+@login_not_required
+def prometheus(request: HttpRequest) -> HttpResponse:
+    if not (is_scraper(request) or request.user.is_superuser):
+        raise NotAllowed("Metrics are for admins, and for whoever sends VIVER_METRICS_TOKEN.")
+    return HttpResponse(metrics.exposition(), CONTENT_TYPE_PLAIN_0_0_4)
+
+
+@admin_only
+def system(request: HttpRequest) -> HttpResponse:
+    """The page asks for its findings once it is shown, as a silent server takes seconds to give up on."""
+    if request.headers.get("HX-Request"):
+        found = findings.examine()
+        problems = sum(finding.state == "problem" for finding in found)
+        return render(request, "viver/_findings.html", {"findings": found, "problems": problems})
+    return render(request, "viver/system.html")
+
+
+@admin_only
+def log(request: HttpRequest) -> HttpResponse:
+    search = request.GET.get("q", "")
+    page = Paginator(audit_log.entries(search), audit_log.PAGE_SIZE).get_page(request.GET.get("page"))
+    return render(request, "viver/audit_log.html", {"page": page, "search": search})
