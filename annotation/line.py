@@ -40,7 +40,7 @@ FROM line WHERE annotation_line.id = line.id RETURNING annotation_line.length, l
 """
 
 _UPCOMING = f"""
-SELECT id, pair_id, position, CASE WHEN %(gold)s THEN ({gold.PICK_SQL}) END FROM annotation_sample s
+SELECT id, pair_id, position, ({{gold}}) FROM annotation_sample s
 WHERE dataset_id = %(dataset)s AND position > %(cursor)s AND {eligibility.FRESH_SQL}
 ORDER BY position LIMIT {LOOKAHEAD}
 """
@@ -59,9 +59,9 @@ def upcoming(member: Member) -> list[Offer]:
     """
     if Role.EVALUATOR not in member.roles:
         return []
-    values = {**eligibility.person(member), "gold": gold.is_due(member)}
+    search = _UPCOMING.format(gold=gold.PICK_SQL if gold.is_due(member) else "NULL")
     size, length, drawn, start = LOOKAHEAD, 0, None, member.cursor
-    while not (found := statements.run(_UPCOMING, **values, cursor=member.cursor)):
+    while not (found := statements.run(search, **eligibility.person(member), cursor=member.cursor)):
         member.cursor = max(member.cursor, length)
         if drawn == 0:
             if member.cursor > start:

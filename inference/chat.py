@@ -3,8 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from inference.spec import Spec
+if TYPE_CHECKING:  # pydantic would double the time that `viver score` takes to start
+    from inference.spec import Spec
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Reply:
 class Chat(ABC):
     """Made by `backends.connect`. Any number of threads may share one."""
 
-    def __init__(self, spec: Spec) -> None:
+    def __init__(self, spec: "Spec") -> None:
         self.spec = spec
 
     @abstractmethod

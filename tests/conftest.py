@@ -21,6 +21,8 @@ PATIENCE = 30_000  # milliseconds; other tests may be loading every core
 expect.set_options(timeout=PATIENCE)
 
 LONGEST = (
+    "test_kills.py",
+    "test_machines.py",
     "test_race.py",
     "test_workflow.py",
     "test_demo.py",

@@ -7,19 +7,12 @@ from django.db import connection, transaction
 from django.db.models import F
 from django.test import Client
 
-from annotation import access, answers, members, references, threads
-from annotation.models import Batch, Revision, Sample
-from benchmark import releases
-from pipelines.models import Episode, Refinement
-from studio import revising, sources
-from studio.folders import Entry
-from tests.benchmark.support import upload
+from annotation import members
+from annotation.models import Revision, Sample
 from tests.support import routes
 from tests.support.people import client_for
-from tests.support.teams import Team, drain, rightly, take, wrongly
-from training import transfer
-from training.config import Config
-from viver.models import Job
+from tests.support.teams import Team
+from tests.support.world import build
 
 UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 CLOCK = r">now<|>(?:a|\d+)\s(?:second|minute)s? ago<"
@@ -30,50 +23,7 @@ REQUESTS = [("get", None), ("post", {}), ("post", {"answer": True}), ("patch", {
 
 @pytest.fixture
 def world(admin):
-    """Eve has voted once and holds a sample. Around her are votes, gold, a thread, a release and a run."""
-    team = Team("small-team")
-    team.add(3, "evaluation")
-    team.add(1, "evaluation", prefix="g")
-    eve, bob = team.evaluators()
-    references.choose(team.dataset, Sample.objects.filter(key="g0f"), "gold", by=admin)
-    team.dataset.gold_percent = 0
-    team.dataset.save()
-    threads.comment(team.sample("p0f"), "A private remark.", by=admin)
-    answers.submit(first := take(bob, "evaluation"), wrongly(first))
-    others = drain(bob, "evaluation", rightly)
-    answers.submit(done := take(eve, "evaluation"), {"answer": True})
-    held = take(eve, "evaluation")
-    release = releases.freeze("v1", team.dataset, public=True)
-    run = upload(release)
-    job = Job.objects.create(kind="import", title="A private remark", created_by=admin)
-    revision, entered = held.revision, access.enter(admin, "bench")
-    source, _ = sources.add(entered, revision.images[0], Entry("a.png", "A private remark."))
-    draft = revising.start(entered, held.sample_id)
-    batch = Batch.objects.create(dataset=team.dataset)
-    Sample.objects.filter(key="g0t").update(batch=batch)
-    study = transfer.start(Config.of({"name": "m", "releases": ["v1"]}), ["object"], by=admin)
-    values = {
-        "slug": ["bench"],
-        "name": ["v1", "a0"],
-        "stage": ["review", "evaluation", "recheck", "audit"],
-        "assignment_id": [held.pk, done.pk, others[0].pk],
-        "sample_id": [held.sample_id, held.sample.twin.pk, done.sample_id],
-        "revision_id": [revision.pk, done.revision_id],
-        **dict.fromkeys(["digest", "ticket"], tuple(revision.images)),
-        **dict.fromkeys(["run_id", "other_id"], (run.pk,)),
-        **dict.fromkeys(["number", "position"], (0, 1)),
-        **dict.fromkeys(["token_id", "invitation_id"], (999_999,)),
-        "source_id": [source.pk],
-        "draft_id": [draft.pk],
-        **dict.fromkeys(["uidb64", "token", "key", "secret"], "x"),
-        "job_id": [job.pk],
-        "generator": ["maze"],
-        "batch_id": [batch.pk],
-        "study_id": [study.pk],
-        "refinement_id": [Refinement.objects.create(job=job, stored={}).pk],
-        "episode_id": [Episode.objects.create(job=job, number=1).pk],
-        "training_id": [study.trainings.get().pk],
-    }
+    team, eve, values = build(admin)
     return team, eve, list(routes.addresses(values))
 
 

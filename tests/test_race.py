@@ -1,38 +1,20 @@
 """Twenty clients against `viver serve`, using nothing but the public commands and routes."""
 
 import csv
-import json
 import os
 import random
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx2
-
-from tests.support.pictures import png
+from tests.operations.support import api, write_pairs
 
 PAIRS = int(os.environ.get("RACE_PAIRS", "16"))
-
-
-def write_pairs(folder):
-    (folder / "a.png").write_bytes(png())
-    rows = [
-        {
-            "id": f"{pair}-{answer}", "pair": str(pair), "task": "object", "prompt": f"{pair}-{answer}",
-            "images": ["a.png"], "answer": answer, "explanation": "Because.",
-        }
-        for pair in range(PAIRS)
-        for answer in (True, False)
-    ]  # fmt: skip
-    (folder / "pairs.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    return folder / "pairs.jsonl"
 
 
 def evaluate(site, user):
     """Vote until the queue is empty, now and then sending a vote twice. Gives the prompts seen."""
     dice, seen = random.Random(user["name"]), set()
-    headers = {"Authorization": f"Bearer {user['token']}"}
-    with httpx2.Client(base_url=f"{site}/api/v1", headers=headers, timeout=120, trust_env=False) as client:
+    with api(site, user) as client:
         ahead = {"ahead": dice.randrange(3)}
         while (reply := client.post("/datasets/race/queues/evaluation/next").raise_for_status()).content:
             held = reply.json()
@@ -50,7 +32,7 @@ def test_twenty_clients_leave_five_votes_from_one_group_on_every_sample(home, tm
     users = home.run("user", "add", *names)["users"]
     home.run("dataset", "create", "race")
     home.run("dataset", "join", "race", *names, "--role", "evaluator")
-    home.run("import", write_pairs(tmp_path), "--dataset", "race", "--stage", "evaluation")
+    home.run("import", write_pairs(tmp_path, PAIRS), "--dataset", "race", "--stage", "evaluation")
 
     with ThreadPoolExecutor(20) as pool:  # any status but 2xx raises
         seen = list(pool.map(lambda user: evaluate(served["url"], user), users))

@@ -4,7 +4,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from types import ModuleType
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 APPS = ("viver", "inference", "annotation", "studio", "benchmark", "pipelines", "training")
 

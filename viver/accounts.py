@@ -9,9 +9,11 @@ from django.db import IntegrityError, transaction
 from django.urls import reverse
 from django.utils.http import urlsafe_base64_encode
 
-from viver import audit_log, text
+from viver import audit_log, statements, text
 from viver.errors import Conflict, NotFound, ViverError, did_you_mean
 from viver.models import Token, User
+
+_USER = statements.Columns(User, "u")
 
 
 def digest(secret: str) -> str:
@@ -86,7 +88,13 @@ def revoke_token(user: User, token_id: int) -> None:
 
 
 def user_for_token(secret: str) -> User | None:
-    return User.objects.filter(tokens__digest=digest(secret), is_active=True).order_by().first()
+    owner = "id = (SELECT user_id FROM viver_token WHERE digest = %(digest)s)"
+    return active_user(owner, digest=digest(secret))
+
+
+def active_user(condition: str, **values: object) -> User | None:
+    rows = statements.run(f"SELECT {_USER} FROM viver_user u WHERE is_active AND {condition}", **values)
+    return _USER.take(iter(rows[0])) if rows else None
 
 
 def describe(user: User) -> dict[str, object]:

@@ -1,5 +1,6 @@
 """The web server and the worker, as children of `viver serve`."""
 
+import gc
 import os
 import shutil
 import signal
@@ -43,6 +44,7 @@ class WebServer(BaseApplication):
         from viver.wsgi import application
 
         import_module("viver.site")  # every view loads once, before the fork
+        gc.freeze()
         return application
 
 

@@ -90,6 +90,8 @@ DATABASES = {"default": {**_database, "ENGINE": "viver.database"}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 AUTH_USER_MODEL = "viver.User"
+AUTHENTICATION_BACKENDS = ["viver.sessions.Backend"]
+SESSION_ENGINE = "viver.sessions"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("MinimumLength", "CommonPassword", "NumericPassword")

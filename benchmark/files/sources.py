@@ -15,7 +15,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from benchmark.files import formats, limits, shards
 from viver import pixels
@@ -123,7 +123,18 @@ def _as_typed(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
+SIP_BYTES = 64
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, NotImplementedError)
+
+
+def _in_sips(member: Any) -> IO[bytes]:
+    """`zipfile` unpacks all the bzip2 or LZMA that it has read, and 4 KB of that can hold gigabytes."""
+    copy = tempfile.TemporaryFile()  # noqa: SIM115
+    with member:
+        member.MIN_READ_SIZE = SIP_BYTES
+        copy.writelines(iter(lambda: member.read1(SIP_BYTES), b""))
+    copy.seek(0)
+    return copy
 
 
 class Archive(Listing):
@@ -139,7 +150,7 @@ class Archive(Listing):
         members = self._zip.infolist()
         if len(members) > limits.MAX_FILES:
             raise ViverError(f"{title} holds more than {limits.MAX_FILES:,} files. Split it.")
-        limits.check_bytes(sum(member.file_size for member in members), f"{title}, unpacked,")
+        limits.check_unpacked(sum(member.file_size for member in members), file.seek(0, os.SEEK_END), title)
         self._members: dict[str, zipfile.ZipInfo] = {}
         self._lock = threading.Lock()
         for member in members:
@@ -170,9 +181,11 @@ class Archive(Listing):
 
     def _open_member(self, name: str) -> IO[bytes]:
         try:
-            return self._zip.open(self._members[name])
+            file = self._zip.open(self._members[name])
         except ValueError as error:
             raise zipfile.BadZipFile("its header is damaged") from error
+        is_bounded = self._members[name].compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+        return file if is_bounded else _in_sips(file)
 
     def read_image(self, name: str) -> bytes:
         with self._lock:  # `zipfile` counts its open members without one

@@ -21,7 +21,8 @@ from viver.servers import Servers
 
 CSRF = "x" * 32  # any token will do, if the cookie and the header agree
 QUERIES = r"""
-    SELECT coalesce(sum(calls), 0) FROM pg_stat_statements JOIN pg_database ON oid = dbid
+    SELECT ARRAY[sum(calls) FILTER (WHERE query !~ 'FOR KEY SHARE OF x'), sum(calls)]::int[]
+    FROM pg_stat_statements JOIN pg_database ON oid = dbid
     WHERE datname = %s AND query ~* '^\s*\(*(select|insert|update|delete|with)'
         AND query !~ 'viver_(job|worker)'
 """  # the idle worker's sweep is left out
@@ -74,8 +75,9 @@ class Lab:
     def postgres_seconds(self) -> float:
         return cpu_seconds(int((self.home.path / "run" / "postgres.pid").read_text()))
 
-    def queries(self, database: str) -> int:
-        return int(self.sql(QUERIES, database))
+    def queries(self, database: str) -> list[int]:
+        """Those that were sent, and those with Postgres's own checks of foreign keys."""
+        return list(self.sql(QUERIES, database))
 
     def renew(self, database: str, template: str = "template0") -> None:
         self.sql(f"DROP DATABASE IF EXISTS {database} WITH (FORCE)")

@@ -20,7 +20,7 @@ UNLINKED = {
         "/datasets/busy/samples?task=maze&answer=false",
         "/datasets/busy/samples?page=700",
         "/releases/v1/compare?a=2&b=3",
-        "/leaderboard?metric=pair",
+        "/leaderboard?metric=pair-accuracy",
     ],
     "author": [],
     "reviewer": ["/api/v1/datasets/busy/queues/review"],

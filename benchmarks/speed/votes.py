@@ -43,7 +43,8 @@ class Case:
     each_round: int = 100
     server: float = 0
     postgres: float = 0
-    queries: int = 0
+    queries: float = 0
+    with_checks: float = 0
 
     def measure(self, lab: Lab) -> None:
         queries, server, postgres = lab.queries(self.database), cpu_seconds(self.pid), lab.postgres_seconds()
@@ -52,7 +53,11 @@ class Case:
         share = 1000 / (self.each_round * ROUNDS)
         self.postgres += (lab.postgres_seconds() - postgres) * share
         self.server += (cpu_seconds(self.pid) - server) * share
-        self.queries += lab.queries(self.database) - queries
+        sent, every = (
+            after - before for after, before in zip(lab.queries(self.database), queries, strict=True)
+        )
+        self.queries += sent * share / 1000
+        self.with_checks += every * share / 1000
 
 
 def _in_turn(site: Site, *names: str) -> Callable[[], None]:
@@ -77,8 +82,8 @@ def run(lab: Lab) -> None:
             for case in cases:
                 case.measure(lab)
     first, theirs = (case.server + case.postgres for case in (cases[0], cases[-1]))
-    print(f"{'':<24}  Server  Postgres     Total  Queries  Of the first  Of Label Studio")
+    print(f"{'':<24}  Server  Postgres     Total       Queries  Of the first  Of Label Studio")
     for case in cases:
-        total, queries = case.server + case.postgres, case.queries / (case.each_round * ROUNDS)
+        total, queries = case.server + case.postgres, f"{case.queries:5.1f} ({case.with_checks:4.1f})"
         times = f"{case.server:5.1f} ms  {case.postgres:5.1f} ms  {total:5.1f} ms"
-        print(f"{case.name:<24}{times}  {queries:7.1f}  {total / first:12.2f}  1/{theirs / total:.1f}")
+        print(f"{case.name:<24}{times}  {queries}  {total / first:12.2f}  1/{theirs / total:.1f}")

@@ -12,9 +12,9 @@ def patterns():
     return [f"/{entry.pattern}" for entry in get_resolver().url_patterns]
 
 
-def addresses(values):
+def addresses(values, chosen_patterns=None):
     """Each route with each choice of `values`, a list for every parameter's name."""
-    for pattern in patterns():
+    for pattern in chosen_patterns or patterns():
         names = PARAMETER.findall(pattern)
         for chosen in product(*(values[name] for name in names)):
             yield PARAMETER.sub("{}", pattern).format(*chosen)

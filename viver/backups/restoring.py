@@ -78,6 +78,7 @@ def _build_tables(manifest: Manifest) -> None:
 def _read_tables(archive: ZipFile, manifest: Manifest) -> int:
     rows, inspect = 0, connection.introspection
     with connection.cursor() as cursor:
+        cursor.execute("SET CONSTRAINTS ALL DEFERRED")  # migrations make some immediate
         known = inspect.table_names(cursor)
         for table, columns in manifest.tables.items():
             built = table in known and {c.name for c in inspect.get_table_description(cursor, table)}

@@ -1,6 +1,7 @@
 """Parquet, with images embedded as the `datasets` library embeds them or as ViVerBench does."""
 
 import json
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import IO, Any
@@ -37,7 +38,7 @@ def read(file: IO[bytes], name: str) -> Iterator[Row | Problem]:
         raise ViverError(f"{name} is a Git LFS pointer, not the data. Run `git lfs pull`.")
     try:
         table = pq.ParquetFile(file, buffer_size=2**20, pre_buffer=False, page_checksum_verification=True)
-        _check_size(table.metadata, name)
+        _check_size(table.metadata, file.seek(0, os.SEEK_END), name)
         headings = table.schema_arrow.names
         try:
             ours = dict(zip(headings, column_names(headings), strict=True))
@@ -71,11 +72,11 @@ def _class_labels(schema: pa.Schema, headings: list[str]) -> dict[str, dict[int,
     return labels
 
 
-def _check_size(metadata: pq.FileMetaData, name: str) -> None:
+def _check_size(metadata: pq.FileMetaData, packed: int, name: str) -> None:
     limits.check_rows(metadata.num_rows, name)
     # Not a column's own metadata: where that is damaged, asking pyarrow for it aborts the process.
     groups = [metadata.row_group(n) for n in range(metadata.num_row_groups)]
-    limits.check_bytes(sum(group.total_byte_size for group in groups), f"{name}, unpacked,")
+    limits.check_unpacked(sum(group.total_byte_size for group in groups), packed, name)
 
 
 def write(columns: Columns, rows: Iterable[dict[str, Any]]) -> Iterator[bytes]:
