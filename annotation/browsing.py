@@ -1,5 +1,6 @@
 """Choosing samples by the filters that the browser keeps in its address."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from uuid import UUID
@@ -14,11 +15,17 @@ from viver.errors import ViverError
 
 OFTEN = 2  # skips or flags on one revision
 
-ATTENTION = {
-    "flagged": Q(flags__gte=OFTEN) | Q(flags__gt=0, flags=F("dataset__votes")),
-    "skipped": Q(skips__gte=OFTEN),
-    "missed": Q(misses__gte=F("dataset__recheck_misses")),
-}
+
+def often(votes: int | F, recheck_misses: int | F) -> dict[str, Q]:
+    """What needs attention, under a dataset's rules."""
+    return {
+        "flagged": Q(flags__gte=OFTEN) | Q(flags__gt=0, flags=votes),
+        "skipped": Q(skips__gte=OFTEN),
+        "missed": Q(misses__gte=recheck_misses),
+    }
+
+
+ATTENTION = often(F("dataset__votes"), F("dataset__recheck_misses"))
 ONLY = {"gold": Q(use=Use.GOLD), "examples": Q(use=Use.EXAMPLE), "discussed": threads.HAS_OPEN}
 ORDERS = {"flagged": "-flags", "skipped": "-skips", "missed": "-misses"}
 
@@ -63,9 +70,9 @@ class Filters:
 
     def apply(self, samples: QuerySet[Sample]) -> QuerySet[Sample]:
         """The matching samples, newest first with twins together."""
-        for word in self.q.split():
-            in_text = Q(revision__prompt__icontains=word) | Q(revision__explanation__icontains=word)
-            samples = samples.filter(in_text | Q(key__iexact=word) | Q(pair__key__iexact=word))
+        for word in map(re.escape, self.q.split()):  # `icontains` would upper-case every text first
+            in_text = Q(revision__prompt__iregex=word) | Q(revision__explanation__iregex=word)
+            samples = samples.filter(in_text | Q(key__iregex=f"^{word}$") | Q(pair__key__iregex=f"^{word}$"))
         if self.batch:
             samples = samples.filter(batch=int(self.batch))
         if self.stage:

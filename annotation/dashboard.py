@@ -8,12 +8,19 @@ from annotation.access import Access
 
 
 def describe(access: Access) -> dict[str, Any]:
+    return {**overview(access), "people": people(access) if access.is_admin else []}
+
+
+def people(access: Access) -> list[dict[str, Any]]:
+    """This reads every vote, so the page asks for it once the rest is shown."""
+    return figures.by_person(access.dataset, access.require_admin().samples())
+
+
+def overview(access: Access) -> dict[str, Any]:
     dataset, samples = access.dataset, access.samples()
     stuck = blockers.find(dataset, blind=access.is_blind) if access.oversees else []
     return {
-        **figures.by_task(samples),
-        "attention": figures.needing_attention(samples),
+        **figures.by_task(dataset, samples),
         "blockers": [asdict(blocker) for blocker in stuck],
-        "people": figures.by_person(dataset, samples) if access.is_admin else [],
         "simulated": figures.has_simulated_votes(dataset),
     }

@@ -121,9 +121,9 @@ def guideline(dataset: Dataset, task: str) -> str:
 
 def status(dataset: Dataset, visible: QuerySet[Sample] | None = None) -> dict[str, Any]:
     samples = dataset.samples.all() if visible is None else visible
-    counts = dict(samples.values_list("stage").annotate(Count("pk")))
-    votes = samples.aggregate(total=Sum("votes", default=0))["total"]
-    return {"stages": {stage: counts.get(stage, 0) for stage in Stage.values}, "votes": votes}
+    rows = list(samples.values_list("stage").annotate(n=Count("*"), cast=Sum("votes")))
+    counts = dict.fromkeys(Stage.values, 0) | {stage: count for stage, count, _ in rows}
+    return {"stages": counts, "votes": sum(votes for _, _, votes in rows)}
 
 
 def describe(dataset: Dataset) -> dict[str, Any]:

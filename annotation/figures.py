@@ -1,20 +1,24 @@
 """The dashboard's numbers. Each is taken over the samples that the viewer may see."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.db.models import Aggregate, Count, F, FloatField, Q, QuerySet
+from django.db.models import Count, F, FloatField, Func, OuterRef, QuerySet, Subquery
+from django.db.models.lookups import Exact
 
 from annotation import browsing, gold, members
 from annotation.agreement import krippendorff_alpha
+from annotation.browsing import ORDERS
 from annotation.models import AUDIT, Assignment, Dataset, Sample, Stage
 from annotation.tasks import TASKS
 
 State = Assignment.State
 
 
-class Median(Aggregate):
+class Median(Func):
+    """Of all the rows of a subquery."""
+
     function = "percentile_cont"
     template = "%(function)s(0.5) WITHIN GROUP (ORDER BY %(expressions)s)"
     output_field = FloatField()
@@ -50,20 +54,21 @@ class Tally:
         }
 
 
-def by_task(samples: QuerySet[Sample]) -> dict[str, Any]:
-    """Stages, balance, human accuracy and agreement: under `total`, and for each task present."""
-    total, tallies = Tally(), {task: Tally() for task in TASKS}
+def by_task(dataset: Dataset, samples: QuerySet[Sample]) -> dict[str, Any]:
+    """Stages, balance, human accuracy and agreement: under `total`, and for each task present.
+
+    `attention` counts the samples that are often flagged, skipped or missed.
+    """
+    total, tallies, attention = Tally(), {task: Tally() for task in TASKS}, dict.fromkeys(ORDERS, 0)
     rows = samples.values_list("revision__task", "stage", "revision__answer", "votes", "misses")
-    for task, *row in rows.annotate(Count("pk")).order_by():
+    rows = rows.annotate(n=Count("*"), **browsing.often(dataset.votes, dataset.recheck_misses))
+    for task, stage, answer, votes, misses, count, *often in rows.order_by():
         for tally in (total, tallies[task]):
-            tally.add(*row)
+            tally.add(stage, answer, votes, misses, count)
+        for name, is_often in zip(ORDERS, often, strict=True):
+            attention[name] += count if is_often and stage != Stage.REMOVED else 0
     present = {task: tally.describe() for task, tally in tallies.items() if tally.stages}
-    return {"total": total.describe(), "tasks": present}
-
-
-def needing_attention(samples: QuerySet[Sample]) -> dict[str, int]:
-    counts = {name: Count("pk", filter=condition) for name, condition in browsing.ATTENTION.items()}
-    return samples.exclude(stage=Stage.REMOVED).aggregate(**counts)
+    return {"total": total.describe(), "tasks": present, "attention": attention}
 
 
 def balance_around(samples: QuerySet[Sample], sample: Sample) -> dict[str, dict[str, int]]:
@@ -77,38 +82,48 @@ def balance_around(samples: QuerySet[Sample], sample: Sample) -> dict[str, dict[
     return {"now": count(kept), "if_removed": count(kept.exclude(pk=sample.pk))}
 
 
+def _work(samples: QuerySet[Sample]) -> defaultdict[int, Counter[str]]:
+    """By member: their decisions at each stage, and how many of their votes count and are right."""
+    work: defaultdict[int, Counter[str]] = defaultdict(Counter)
+    rows = samples.filter(assignments__state__in=[State.DONE, State.SKIPPED]).values_list(
+        *(f"assignments__{name}" for name in ("member", "stage", "state", "simulated")),
+        Exact(F("assignments__revision"), F("revision")),
+        Exact(F("assignments__answer"), F("revision__answer")),
+    )
+    for member, stage, state, simulated, current, right, count in rows.annotate(n=Count("*")).order_by():
+        if state == State.SKIPPED:
+            work[member]["skips"] += count
+        else:
+            counting = count if stage == Stage.EVALUATION and current else 0
+            work[member].update({stage: count, "simulated": simulated})
+            work[member].update(votes=counting, right=counting if right else 0)
+    return work
+
+
+def _paces(dataset: Dataset) -> dict[int, float | None]:
+    decided = Assignment.objects.filter(member=OuterRef("pk"), state=State.DONE)
+    return dict(dataset.members.values_list("pk", Subquery(decided.values_list(Median("seconds")))))
+
+
 def by_person(dataset: Dataset, samples: QuerySet[Sample]) -> list[dict[str, Any]]:
     """Each member's work. Accuracy is over their votes that count; pace is the median time a decision."""
-    done = Q(state=State.DONE)
-    counting = done & Q(stage=Stage.EVALUATION, revision=F("sample__revision"))
-    rows = (
-        Assignment.objects.filter(member__dataset=dataset, sample__in=samples.values("pk"))
-        .values("member")
-        .annotate(
-            reviews=Count("pk", filter=done & Q(stage=Stage.REVIEW)),
-            rechecks=Count("pk", filter=done & Q(stage=Stage.RECHECK)),
-            audits=Count("pk", filter=done & Q(stage=AUDIT)),
-            votes=Count("pk", filter=counting),
-            right=Count("pk", filter=counting & Q(answer=F("revision__answer"))),
-            skips=Count("pk", filter=Q(state=State.SKIPPED)),
-            scripted=Count("pk", filter=done & Q(simulated=True)),
-            pace=Median("seconds", filter=done),
-        )
-    )
-    work: dict[int, dict[str, Any]] = {row["member"]: dict(row) for row in rows}
-    authored = dict(samples.values_list("author").annotate(Count("pk")).order_by())
-    tested, people = gold.scores(dataset), []
+    work, paces, tested, people = _work(samples), _paces(dataset), gold.scores(dataset), []
+    authored = dict(samples.values_list("author").annotate(n=Count("*")).order_by())
     for member in members.everyone(dataset):
-        own = work.get(member.pk, {})
+        own = work[member.pk]
         people.append(
             {
                 **members.describe(member),
                 "authored": authored.get(member.user_id, 0),
-                **{name: own.get(name, 0) for name in ("reviews", "votes", "rechecks", "audits", "skips")},
-                "accuracy": own["right"] / own["votes"] if own.get("votes") else None,
+                "reviews": own[Stage.REVIEW],
+                "votes": own["votes"],
+                "rechecks": own[Stage.RECHECK],
+                "audits": own[AUDIT],
+                "skips": own["skips"],
+                "accuracy": own["right"] / own["votes"] if own["votes"] else None,
                 "gold": tested.get(member.pk, {"answered": 0, "right": 0}),
-                "median_seconds": own.get("pace"),
-                "simulated": bool(own.get("scripted")),
+                "median_seconds": paces.get(member.pk),
+                "simulated": bool(own["simulated"]),
             }
         )
     return people

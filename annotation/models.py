@@ -331,7 +331,9 @@ class Assignment(models.Model):
             ),
         ]
         indexes = [
-            models.Index("member", "stage", "state", "decided_at", name="assignment_by_member"),
+            models.Index(
+                "member", "stage", "state", "decided_at", name="assignment_by_member", include=["seconds"]
+            ),
             models.Index("expires_at", name="assignment_leased", condition=Q(state="leased")),
         ]
 

@@ -3,9 +3,10 @@ from typing import Any
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.views.decorators.http import require_GET
 
 from annotation import access, datasets, history, progress, threads
-from annotation import dashboard as overview
+from annotation import dashboard as contents
 from annotation.access import Access
 from annotation.forms import DatasetForm, GuidelinesForm, SettingsForm
 from annotation.models import Comment, Sample, Stage
@@ -70,7 +71,7 @@ def dashboard(request: HttpRequest, slug: str) -> HttpResponse:
     entered = access.enter(viewer(request), slug)
     if not entered.may_browse:
         return dataset_page(request, entered, "dashboard", queues=_queues(entered))
-    figures = overview.describe(entered)
+    figures = contents.overview(entered)
     rows = [(TASKS[task], row) for task, row in figures["tasks"].items()]
     return dataset_page(
         request,
@@ -82,6 +83,12 @@ def dashboard(request: HttpRequest, slug: str) -> HttpResponse:
         returned=_returned(entered),
         awaiting=_awaiting(entered),
     )
+
+
+@require_GET
+def people(request: HttpRequest, slug: str) -> HttpResponse:
+    entered = access.enter(viewer(request), slug)
+    return dataset_page(request, entered, "_people", people=contents.people(entered))
 
 
 def settings(request: HttpRequest, slug: str) -> HttpResponse:

@@ -24,8 +24,11 @@ def browse(request: HttpRequest, slug: str) -> HttpResponse:
     entered, filters = access.enter(viewer(request), slug), Filters.read(request.GET)
     visible = entered.samples()
     authors = User.objects.filter(pk__in=visible.values("author")).values_list("username", flat=True)
-    found = filters.apply(visible).select_related("revision")
-    page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
+    # Sorting ids alone is much quicker than sorting whole rows.
+    page = Paginator(filters.apply(visible).values_list("pk"), PAGE_SIZE).get_page(request.GET.get("page"))
+    ids = [pk for (pk,) in page.object_list]
+    shown = entered.dataset.samples.select_related("revision").in_bulk(ids)
+    page.object_list = [shown[pk] for pk in ids]
     entered.show(*page)
     return dataset_page(
         request, entered, "samples", page=page, filters=filters, stages=Stage.values, tasks=TASKS.values(),

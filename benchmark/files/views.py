@@ -1,11 +1,10 @@
 from typing import Any
 
 from django.core.paginator import Paginator
-from django.db.models import Count
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 
-from annotation import access, browsing, stages
+from annotation import access, browsing, datasets
 from annotation.models import Stage
 from benchmark import releases
 from benchmark.files import downloads, exporting, jobs, limits
@@ -68,15 +67,16 @@ def dataset_export(request: HttpRequest, slug: str) -> HttpResponseBase:
 
 
 def _on_offer(allowed: access.Access) -> dict[str, Any]:
-    counts = dict(allowed.samples().values_list("stage").annotate(Count("pk")))
-    choices = [("", "All but the removed", sum(counts.values()) - counts.get(Stage.REMOVED, 0))]
-    choices += [(stage, label, counts.get(stage, 0)) for stage, label in Stage.choices]
+    status = datasets.status(allowed.dataset, allowed.samples())
+    counts = status["stages"]
+    choices = [("", "All but the removed", sum(counts.values()) - counts[Stage.REMOVED])]
+    choices += [(stage, label, counts[stage]) for stage, label in Stage.choices]
     return {
         "dataset": allowed.dataset,
         "access": allowed,
         "choices": [choice for choice in choices if choice[2]],
         "formats": downloads.SAMPLE_FORMATS,
-        "votes": stages.counting_votes().filter(sample__in=allowed.samples()).count(),
+        "votes": status["votes"],
         "vote_formats": downloads.VOTE_FORMATS,
     }
 

@@ -11,7 +11,7 @@ import httpx2
 
 from benchmarks.speed.lab import Lab
 
-LINK = re.compile(r'<a [^>]*?href="([/?][^"#]*)')
+LINK = re.compile(r'(?:<a [^>]*?href|hx-get)="([/?][^"#]*)')  # with the parts that a page loads later
 NOT_PAGES = re.compile(r"^/api|/images/|^/runs/\d+/export|format=|^/login")
 # What forms lead to, and what a working screen asks for as it opens.
 UNLINKED = {
@@ -27,7 +27,7 @@ UNLINKED = {
     "A0": ["/api/v1/datasets/busy/queues/evaluation"],
     "rechecker": ["/api/v1/datasets/busy/queues/recheck"],
 }
-SHOWN = 12
+SHOWN = 20
 
 
 def _kind(address: str) -> tuple[str, ...]:

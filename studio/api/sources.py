@@ -99,7 +99,7 @@ def match(request: Request, slug: str) -> Response:
 @api_view(["POST"])
 def generate(request: Request, slug: str) -> Response:
     """Queue a job that adds a generated source for each prompt."""
-    entered, body = access.enter(caller(request), slug), parse(Prompts, request.data)
+    entered, body = access.enter(caller(request), slug).require_author(), parse(Prompts, request.data)
     return Response(
         {"job": tools.generate(entered, body.prompts, model=body.model, task=body.task).pk}, status=202
     )

@@ -8,6 +8,11 @@ from psycopg_pool import ConnectionPool
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
+    def _configure_connection(self, connection: Any) -> bool:
+        super()._configure_connection(connection)  # type: ignore[misc]
+        connection.execute("SET jit = off")  # compiling a queue's conditions takes longer than running them
+        return True
+
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         # The pool's own check waits twice as long after each dead connection, so a few outlast a request.
         while True:

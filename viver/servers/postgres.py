@@ -36,7 +36,7 @@ class Postgres(Daemon):
         # A home keeps the major version that made it: another one cannot read its files.
         version = (self.folder / "PG_VERSION").read_text().strip()
         program = binaries.find("postgres", f"postgresql={version}")
-        settings = ["--listen_addresses=", "--port=5432", "--max_connections=200", "--jit=off"]
+        settings = ["--listen_addresses=", "--port=5432", "--max_connections=200", "--work_mem=32MB"]
         return [*disguise, program, "-D", self.folder, "-k", self.home.sockets, *settings]
 
     def _create(self, disguise: list[str]) -> None:
