@@ -1,0 +1,83 @@
+"""Small files that claim to be huge. A process that may not grow by 300 MB must refuse each by name."""
+
+import bz2
+import json
+import struct
+import subprocess
+import sys
+import zipfile
+import zlib
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from PIL import Image
+
+MB = 2**20
+CAPPED = """
+import json, resource, sys
+from pathlib import Path
+import psutil, pyarrow.parquet
+from benchmark.files import reading, sources
+from viver import pixels
+from viver.errors import ViverError
+
+cap = psutil.Process().memory_info().data + 300 * 2**20
+resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
+said = {}
+for path in Path(sys.argv[1]).iterdir():
+    try:
+        if path.suffix in (".zip", ".parquet"):
+            with sources.opened(path) as source:
+                said[path.name] = str(next(reading.rows(source)))
+        else:
+            pixels.decode(path.read_bytes())
+    except ViverError as error:
+        said[path.name] = str(error)
+print(json.dumps(said))
+"""
+
+
+def png_of(width, height, *more):
+    def chunk(kind, data):
+        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+
+    head = chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0))
+    body = chunk(b"IDAT", zlib.compress(bytes(4000))) + chunk(b"IEND", b"")
+    return b"\x89PNG\r\n\x1a\n" + head + b"".join(chunk(*each) for each in more) + body
+
+
+def zip_of(path, method, stream, claimed):
+    """One member, `stream` as it is, that says it unpacks to `claimed` bytes."""
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr(member := zipfile.ZipInfo("samples.jsonl"), stream)
+        member.compress_type, member.file_size = method, claimed
+
+
+def test_bombs_are_refused_under_a_memory_cap(tmp_path):
+    packer = zlib.compressobj(wbits=-15)
+    deflated = (packer.compress(b"a" * 8 * MB) + packer.flush(zlib.Z_FULL_FLUSH)) * 128
+    zip_of(tmp_path / "honest.zip", zipfile.ZIP_DEFLATED, deflated, 1024 * MB)
+    zip_of(tmp_path / "one-line.zip", zipfile.ZIP_DEFLATED, deflated, 250 * MB)
+    zip_of(tmp_path / "lying.zip", zipfile.ZIP_DEFLATED, deflated, 100)
+    packer = bz2.BZ2Compressor()
+    stream = b"".join(packer.compress(bytes(8 * MB)) for _ in range(44)) + packer.flush()
+    zip_of(tmp_path / "bzip2.zip", zipfile.ZIP_BZIP2, stream, 100)
+    table = pa.table({"task": ["gui"], "prompt": ["a" * 260 * MB], "answer": [True]})
+    pq.write_table(table, tmp_path / "cell.parquet", compression="zstd", use_dictionary=False)
+    (tmp_path / "large.png").write_bytes(png_of(12_000, 12_000))
+    (tmp_path / "vast.png").write_bytes(png_of(2**30, 2**30))
+    (tmp_path / "note.png").write_bytes(png_of(1, 1, (b"zTXt", b"a\0\0x\x9c" + deflated)))
+    Image.new("P", (1, 1)).save(gif := tmp_path / "canvas.gif")
+    gif.write_bytes(b"GIF89a\xff\xff\xff\xff" + gif.read_bytes()[10:])
+
+    done = subprocess.run([sys.executable, "-c", CAPPED, tmp_path], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    said = json.loads(done.stdout)
+    expected = {
+        **dict.fromkeys(["honest.zip", "cell.parquet"], "times its size"),
+        **dict.fromkeys(["lying.zip", "bzip2.zip"], "Bad CRC"),
+        **dict.fromkeys(["large.png", "vast.png", "canvas.gif"], "pixels"),
+        "one-line.zip": "characters",
+        "note.png": "damaged",
+    }
+    assert {name: said.get(name) for name, words in expected.items() if words not in said.get(name, "")} == {}

@@ -1,0 +1,86 @@
+"""Every route, with every method, as every role. `access.txt` says who is let in."""
+
+import os
+from collections import defaultdict
+from copy import deepcopy
+from pathlib import Path
+
+from django.db import transaction
+from django.test import Client
+
+from tests.support import routes
+from tests.support.teams import Team
+from tests.support.world import build
+
+TABLE = Path(__file__).with_name("access.txt")
+MEMBERS = ("author", "reviewer", "evaluator", "rechecker", "auditor")
+ROLES = ("visitor", "outsider", *MEMBERS, "admin")
+METHODS = ("get", "post", "put", "patch", "delete")
+HEADING = """\
+# Who gets past the door of each route, in the world of tests/support/world.py. The evaluator holds the
+# assignments, and the admin, who has no role in the dataset, owns the rest. An outsider has every role
+# in another dataset. Nobody gets into what this world lacks: the demo, single sign-on and a suite.
+# `REWRITE=1 pytest tests/security/test_roles.py` renews this file: read the diff.
+"""
+
+
+def signed_in(user, **options):
+    client = Client(**options)
+    if user:
+        client.force_login(user)
+    return client
+
+
+def ask(client, method, address, kind="application/json"):
+    with transaction.atomic():
+        reply = getattr(client, method)(address, {}, content_type=kind)
+        transaction.set_rollback(True)
+    assert reply.status_code < 500, (method, address)
+    return reply
+
+
+def is_let_in(reply):
+    return reply.status_code not in (401, 403, 404, 405) and "/login?" not in reply.get("Location", "")
+
+
+def test_each_role_gets_only_what_the_table_says(admin):
+    team, eve, values = build(admin)
+    people = {"visitor": None, "evaluator": eve.user, "admin": admin}
+    people["outsider"] = Team(slug="other").join("olga", *MEMBERS).user
+    people |= {role: team.join(role, role).user for role in MEMBERS if role not in people}
+    values |= {name: values[name][:1] for name in values if name not in ("name", "stage", "number", "job_id")}
+    values["name"] = [*values["name"], "m"]
+    lines = []
+    for pattern in sorted(routes.patterns()):
+        let_in = defaultdict(set)
+        for role in ROLES:
+            client = signed_in(people[role])
+            cookies = deepcopy(client.cookies)
+            for address in routes.addresses(values, [pattern]):
+                for method in METHODS if pattern.startswith("/api/") else METHODS[:2]:
+                    client.cookies = deepcopy(cookies)  # one of the routes signs out
+                    if is_let_in(ask(client, method, address)):
+                        let_in[method.upper()].add(role)
+        by_roles = defaultdict(list)
+        for method in sorted(let_in):
+            by_roles[" ".join(role for role in ROLES if role in let_in[method])].append(method)
+        for roles, methods in (by_roles or {"nobody": ["*"]}).items():
+            roles = roles.replace(" ".join(MEMBERS), "members")
+            route = routes.PARAMETER.sub(r"{\1}", pattern)
+            lines.append(f"{route:<62} {','.join(methods):<16} {roles}\n")
+    if os.environ.get("REWRITE"):
+        TABLE.write_text(HEADING + "".join(lines))
+    assert lines == TABLE.read_text().removeprefix(HEADING).splitlines(keepends=True)
+
+
+def test_no_route_takes_a_change_from_another_site(admin):
+    _, _, values = build(admin)
+    client = signed_in(admin, enforce_csrf_checks=True)
+    for address in routes.addresses({name: choices[:1] for name, choices in values.items()}):
+        for method in METHODS[1:]:
+            reply = ask(client, method, address)
+            if reply.status_code == 415:
+                reply = ask(client, method, address, "multipart/form-data; boundary=x")
+            refused = b"CSRF" in reply.content or b"came from another site" in reply.content
+            assert reply.status_code == (403 if refused else 405), (method, address)
+            assert "default-src 'self'" in reply["Content-Security-Policy"]

@@ -1,0 +1,77 @@
+"""One of everything, so that every route has something to show."""
+
+from django.core import signing
+
+from annotation import access, answers, invitations, references, threads
+from annotation.models import Batch, Sample
+from benchmark import releases
+from inference import registry, verifications
+from pipelines.loops import job as loops
+from pipelines.models import Episode
+from pipelines.refining import job as refining
+from studio import revising, sources
+from studio.folders import Entry
+from tests.benchmark.support import upload
+from tests.support.teams import Team, drain, rightly, take, wrongly
+from training import transfer
+from training.config import Config
+from viver import accounts
+from viver.models import Job
+
+
+def build(admin):
+    """Eve has voted once and holds a sample. Around her are votes, gold, a thread, a release and a run."""
+    team = Team("small-team")
+    team.add(3, "evaluation")
+    team.add(1, "evaluation", prefix="g")
+    eve, bob = team.evaluators()
+    references.choose(team.dataset, Sample.objects.filter(key="g0f"), "gold", by=admin)
+    team.dataset.gold_percent = 0
+    team.dataset.save()
+    threads.comment(team.sample("p0f"), "A private remark.", by=admin)
+    answers.submit(first := take(bob, "evaluation"), wrongly(first))
+    others = drain(bob, "evaluation", rightly)
+    answers.submit(done := take(eve, "evaluation"), {"answer": True})
+    held = take(eve, "evaluation")
+    release = releases.freeze("v1", team.dataset, public=True)
+    run = upload(release)
+    job = Job.objects.create(kind="import", title="A private remark", created_by=admin)
+    revision, entered = held.revision, access.enter(admin, "bench")
+    source, _ = sources.add(entered, revision.images[0], Entry("a.png", "A private remark."))
+    draft = revising.start(entered, held.sample_id)
+    batch = Batch.objects.create(dataset=team.dataset)
+    Sample.objects.filter(key="g0t").update(batch=batch)
+    model = registry.add("m", {"backend": "transformers", "model": "small"})
+    asked = verifications.start(model, prompt="A private remark.", images=revision.images, by=admin)
+    invitation = invitations.create(team.dataset, ["evaluator"], site="")
+    registry.add("painter", {"backend": "diffusers", "model": "weights", "can": ["generate", "edit"]})
+    order = refining.NewRefinement(prompt="A private remark.", generator="painter", verifier="m")
+    refinement = refining.start(order, by=admin)
+    played = loops.start(loops.NewEpisodes(policy="m", episodes=1), by=admin)
+    study = transfer.start(Config.of({"name": "trained", "releases": ["v1"]}), ["object"], by=admin)
+    values = {
+        "slug": ["bench"],
+        "name": ["v1", "a0"],
+        "stage": ["review", "evaluation", "recheck", "audit"],
+        "assignment_id": [held.pk, done.pk, others[0].pk],
+        "sample_id": [held.sample_id, held.sample.twin.pk, done.sample_id],
+        "revision_id": [revision.pk, done.revision_id],
+        "digest": revision.images,
+        "ticket": [signing.Signer(salt=f"upload-{admin.pk}").sign(revision.images[0])],
+        **dict.fromkeys(["run_id", "other_id"], (run.pk,)),
+        **dict.fromkeys(["number", "position"], (0, 1)),
+        "token_id": [accounts.add_token(admin)[0].pk],
+        "invitation_id": [invitation["id"]],
+        "secret": [invitation["link"].rsplit("/")[-1]],
+        "source_id": [source.pk],
+        "draft_id": [draft.pk],
+        **dict.fromkeys(["uidb64", "token", "key"], "x"),
+        "job_id": [played.pk, job.pk, asked.pk],
+        "generator": ["maze"],
+        "batch_id": [batch.pk],
+        "study_id": [study.pk],
+        "refinement_id": [refinement.pk],
+        "episode_id": [Episode.objects.first().pk],
+        "training_id": [study.trainings.get().pk],
+    }
+    return team, eve, values
