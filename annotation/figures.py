@@ -60,7 +60,7 @@ def by_task(dataset: Dataset, samples: QuerySet[Sample]) -> dict[str, Any]:
     `attention` counts the samples that are often flagged, skipped or missed.
     """
     total, tallies, attention = Tally(), {task: Tally() for task in TASKS}, dict.fromkeys(ORDERS, 0)
-    rows = samples.values_list("revision__task", "stage", "revision__answer", "votes", "misses")
+    rows: Any = samples.values_list("revision__task", "stage", "revision__answer", "votes", "misses")
     rows = rows.annotate(n=Count("*"), **browsing.often(dataset.votes, dataset.recheck_misses))
     for task, stage, answer, votes, misses, count, *often in rows.order_by():
         for tally in (total, tallies[task]):

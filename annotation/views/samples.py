@@ -1,8 +1,10 @@
 from contextlib import suppress
+from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.paginator import Paginator
+from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -10,7 +12,7 @@ from django.views.decorators.http import require_POST
 
 from annotation import access, browsing, datasets, history, presenting, samples
 from annotation.browsing import Filters
-from annotation.models import Dataset, Stage
+from annotation.models import Dataset, Sample, Stage
 from annotation.tasks import TASKS
 from annotation.views import dataset_page
 from viver.models import User
@@ -25,11 +27,12 @@ def browse(request: HttpRequest, slug: str) -> HttpResponse:
     visible = entered.samples()
     authors = User.objects.filter(pk__in=visible.values("author")).values_list("username", flat=True)
     # Sorting ids alone is much quicker than sorting whole rows.
-    page = Paginator(filters.apply(visible).values_list("pk"), PAGE_SIZE).get_page(request.GET.get("page"))
+    found: QuerySet[Sample, Any] = filters.apply(visible).values_list("pk")
+    page: Page[Any] = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
     ids = [pk for (pk,) in page.object_list]
     shown = entered.dataset.samples.select_related("revision").in_bulk(ids)
     page.object_list = [shown[pk] for pk in ids]
-    entered.show(*page)
+    entered.show(*shown.values())
     return dataset_page(
         request, entered, "samples", page=page, filters=filters, stages=Stage.values, tasks=TASKS.values(),
         often=browsing.ATTENTION, authors=authors,
