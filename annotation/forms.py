@@ -49,7 +49,9 @@ class InviteForm(RolesForm):
 
 
 class NewAccountForm(forms.Form):
-    name = forms.CharField(widget=forms.TextInput({"autocomplete": "username", "autofocus": True}))
+    name = forms.CharField(
+        label="Username", widget=forms.TextInput({"autocomplete": "username", "autofocus": True})
+    )
     password = forms.CharField(
         strip=False,
         validators=[validate_password],

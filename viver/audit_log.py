@@ -41,7 +41,11 @@ def record(action: str, target: object, detail: str = "") -> None:
 def changed(action: str, target: object, before: Mapping[str, Any], after: Mapping[str, Any]) -> None:
     """Record the settings that differ, if any do."""
     if names := [name for name in after if before[name] != after[name]]:
-        record(action, target, "; ".join(f"{n}: {before[n]!s:.200} → {after[n]!s:.200}" for n in names))
+        record(action, target, "; ".join(f"{n}: {_brief(before[n])} → {_brief(after[n])}" for n in names))
+
+
+def _brief(value: object) -> str:
+    return "none" if value in (None, "") else str(value)[:200]
 
 
 def entries(search: str = "") -> QuerySet[LogEntry]:

@@ -28,6 +28,8 @@ def leaderboard(request: HttpRequest) -> HttpResponse:
         if wanted is None:
             raise NotFound("There is no such table to export.")
         return transfers.send_table(wanted, form, name)
+    if measured and release:  # exports keep every column, so that they line up with the paper's
+        measured.tasks = [task for task in measured.tasks if task.slug in release.balance] or measured.tasks
     context = {
         "release": release,
         "releases": releases.with_visible_scores(user).values_list("name", flat=True),

@@ -27,7 +27,7 @@ from viver.schemas import Body
 
 class NewEpisodes(Body):
     world: Literal["maze", "blocks"] = "maze"
-    policy: str = Field(description="Proposes each move.")
+    policy: str = Field(min_length=1, description="Proposes each move.")
     verifier: str = Field("", description="Without one, only the exact checker is compared.")
     episodes: int = Field(20, ge=1, le=1000)
     difficulty: Literal["easy", "medium", "hard"] = "easy"

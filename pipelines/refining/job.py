@@ -20,9 +20,9 @@ from viver.models import Job, User
 
 class NewRefinement(Settings):
     prompt: str
-    generator: str
+    generator: str = Field(min_length=1)
     editor: str = Field("", description="Empty means the generator.")
-    verifier: str
+    verifier: str = Field(min_length=1)
 
 
 @transaction.atomic

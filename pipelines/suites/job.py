@@ -33,7 +33,7 @@ MAX_CASES, MAX_MEGABYTES = 10_000, 50
 
 
 class NewSuiteRun(Options):
-    judge: str
+    judge: str = Field(min_length=1)
     generator: str = Field("", description="Without one, the images among the files are scored.")
     editor: str = Field("", description="Empty means the generator.")
     verifier: str = Field("", description="Without one, only the first images are scored.")

@@ -49,6 +49,18 @@ def test_keys_answer_flag_skip_and_undo(small, evaluating):
     assert prompt_shown(page) == skipped
 
 
+def test_a_rejection_needs_a_reason_and_shows_on_the_twin(small, live_server, new_page):
+    small.add(1)
+    page = new_page(live_server, small.join("rob", "reviewer").user)
+    page.goto("/datasets/bench/queues/review")
+    prompt_shown(page)
+    page.keyboard.press("r")
+    expect(page.locator("#problem")).to_contain_text("Say why")
+    page.keyboard.type("Blurred.\n")
+    expect(page.locator("#twin-stage")).to_have_text("removed", timeout=2000)  # before the next refresh
+    assert Assignment.objects.get(state="done").comment == "Blurred."
+
+
 def test_votes_made_with_no_network_survive_a_reload(small, evaluating):
     small.add(3, "evaluation")
     page = evaluating()

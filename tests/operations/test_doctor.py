@@ -8,6 +8,7 @@ from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
 from inference import registry
+from tests.support.homes import wait_until
 from tests.support.people import client_for
 from tests.support.pictures import stored
 from viver import findings
@@ -71,6 +72,14 @@ def test_the_command_reports_servers_that_are_away(home):
     assert nowhere.returncode == 1 and "Cannot reach" in json.loads(nowhere.stdout)["findings"][0]["what"]
     found = home.call("doctor", CELERY_BROKER_URL=f"redis+socket://{home.path}/none").stdout
     assert "problem  broker" in found and "Fix: Start it" in found and "ok       database" in found
+
+
+def test_a_worker_that_was_stopped_is_gone_at_once(home):
+    home.serve()
+    wait_until(lambda: "serves cpu" in home.call("doctor").stdout)
+    home.started[0].terminate()
+    home.started[0].wait()
+    assert "None serves the cpu queue" in home.call("doctor").stdout
 
 
 def test_prometheus_reads_with_a_token_that_opens_nothing_else(admin, settings):

@@ -12,6 +12,8 @@ from hypothesis import strategies as st
 from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 
+from inference import registry
+from tests.support.people import client_for
 from tests.support.world import build
 from viver import accounts
 
@@ -26,6 +28,21 @@ def app():
     yield WSGIHandler()
     for signal in (signals.request_started, signals.request_finished):
         signal.connect(close_old_connections)
+
+
+@pytest.mark.parametrize(
+    ("route", "body"),
+    [
+        ("worlds", {"policy": ""}),
+        ("refine", {"prompt": "A cup.", "generator": "", "verifier": "m"}),
+        ("refine", {"prompt": "A cup.", "generator": "m", "verifier": ""}),
+    ],
+)
+def test_a_model_needs_a_name(admin, route, body):
+    registry.add("m", {"backend": "transformers", "model": "small"})
+    assert (
+        client_for(admin).post(f"/api/v1/{route}", body, content_type="application/json").status_code == 400
+    )
 
 
 def test_no_request_meets_a_server_error(admin, app):

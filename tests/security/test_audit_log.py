@@ -35,7 +35,7 @@ def test_each_change_is_logged_with_its_actor_and_no_secret(admin):
         ("user.set", "bob", "admin: False → True"),
         ("dataset.create", "d", "paper"),
         ("dataset.set", "d", "votes: 5 → 3"),
-        ("member.set", "bob in d", "roles: None → author"),
+        ("member.set", "bob in d", "roles: none → author"),
         ("model.add", "m", "transformers small"),
         ("model.set", "m", "max_tokens: 4096 → 9"),
         ("model.remove", "m", ""),

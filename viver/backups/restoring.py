@@ -46,6 +46,8 @@ def restore(backup: Path) -> dict[str, Any]:
 
 def _manifest(archive: ZipFile, backup: Path) -> Manifest:
     newer = f"{backup.name} is from a newer version of Viver. Upgrade this one first."
+    if MANIFEST not in archive.NameToInfo:
+        raise BadZipFile("it has no manifest.")
     try:
         with archive.open(MANIFEST) as member:
             manifest = Manifest.model_validate_json(member.read(LARGEST_MANIFEST))

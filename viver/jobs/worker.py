@@ -8,7 +8,7 @@ import threading
 import time
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 
 from celery import signals
 from celery.exceptions import SecurityWarning
@@ -88,7 +88,9 @@ def _sweep(name: str, queues: Sequence[str]) -> None:
         finally:
             connection.close()
         if _stopping.wait(SWEEP_SECONDS):
-            return
+            break
+    with suppress(Error), closing(connection):
+        Worker.objects.filter(name=name).delete()
 
 
 def serve(queues: Sequence[str]) -> None:
@@ -96,9 +98,14 @@ def serve(queues: Sequence[str]) -> None:
     discover("jobs")  # Celery must know every task before it starts
     name = f"{os.getpid()}@{socket.gethostname()}"
     signals.worker_shutting_down.connect(lambda **_: _stopping.set(), weak=False)
-    threading.Thread(target=_sweep, args=[name, queues], daemon=True).start()
+    sweeper = threading.Thread(target=_sweep, args=[name, queues], daemon=True)
+    sweeper.start()
     threads = sum(SLOTS[queue] for queue in queues) + INTERACTIVE_THREADS
     warnings.simplefilter("ignore", SecurityWarning)  # as root, Celery's worry is pickle; messages are JSON
     options = ["--pool=threads", f"--concurrency={threads}", f"--queues={','.join(queues)}"]
     quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
-    app.worker_main(["--quiet", "worker", f"--hostname={name}", *options, *quiet])
+    try:
+        app.worker_main(["--quiet", "worker", f"--hostname={name}", *options, *quiet])
+    finally:
+        _stopping.set()
+        sweeper.join(SWEEP_SECONDS)

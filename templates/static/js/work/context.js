@@ -13,7 +13,7 @@ function showTwin({ twin, image_ids: images }) {
   byId("twin-stage").replaceChildren(badge(twin.stage));
   byId("twin-prompt").replaceChildren(...twin.prompt_diff.map(([kind, words]) => (kind === "added" ? make("mark", {}, words) : words)));
   byId("twin-note").textContent = `${twin.explanation} ${sameImages ? "Same image." : "Another image."}`.trim();
-  Object.assign(byId("flip"), { hidden: sameImages, disabled: sameImages, ariaPressed: false });
+  Object.assign(byId("flip"), { hidden: sameImages, disabled: sameImages });
 }
 
 function showVotes({ votes, answer, balance: { now, if_removed: after }, twin }, task) {
@@ -28,11 +28,17 @@ function showVotes({ votes, answer, balance: { now, if_removed: after }, twin },
     `Removing it takes ${task.label} from ${now.true} true and ${now.false} false to ${after.true} and ${after.false}.${alone}`;
 }
 
+/** What the decision before this one may have changed. */
+export function showSurroundings(item, task) {
+  showTwin(item);
+  if (item.votes) showVotes(item, task);
+}
+
 export function showContext(item, task, samplePages) {
   byId("answer").replaceChildren(badge(item.answer, `Marked ${item.answer}`));
   byId("explanation").textContent = item.explanation;
-  showTwin(item);
-  if (item.votes) showVotes(item, task);
+  byId("flip").ariaPressed = false;
+  showSurroundings(item, task);
   byId("findings").replaceChildren(...item.findings.map(findingNotice));
   byId("made").replaceChildren(...item.made.map(({ method, model }) => badge(model ? "warning" : "", model ? `${method}, model-made: ${model}` : method)));
   const said = (who, words) => make("p", { className: "hint words" }, make("strong", {}, `${who}: `), words);

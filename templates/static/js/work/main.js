@@ -94,6 +94,7 @@ async function showImages(ofTwin, keepView = false) {
 function receive(first) {
   const held = first ? [first, ...(first.ahead ?? [])] : [];
   ahead = held.filter((item) => item.id !== current?.id && !outbox.has(item.id));
+  held.filter((item) => item.id === current?.id).forEach((item) => panel.renew(item));
   if (!current && ahead.length) show(ahead.shift());
   ahead.forEach((item) => item.images.forEach(preload));
 }

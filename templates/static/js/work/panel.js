@@ -2,7 +2,7 @@
 
 import { byId, make } from "../dom.js";
 import { Revising } from "../revising.js";
-import { showContext } from "./context.js";
+import { showContext, showSurroundings } from "./context.js";
 
 const CODE_TASKS = ["charts", "latex"];
 
@@ -69,6 +69,11 @@ export class Panel {
     if (this.revising) this.#refining(body.decision === "refine", body);
   }
 
+  /** The same assignment as the server sees it now. It was fetched ahead of time. */
+  renew({ twin, balance }) {
+    if (this.stage !== "evaluation") showSurroundings(Object.assign(this.item, { twin, balance }), this.tasks[this.item.task]);
+  }
+
   complain(message) {
     byId("problem").textContent = message;
   }
@@ -87,10 +92,11 @@ export class Panel {
     if (this.stage === "review") {
       const failed = this.checks.some((box) => !box.checked);
       if (choice === "approve" && failed) throw new Error("A check failed, so request changes or reject it.");
-      if (choice === "request_changes" && !body.comment) {
+      const wanted = { request_changes: "what the author should change", reject: !failed && "why it cannot be used" }[choice];
+      if (wanted && !body.comment) {
         this.#unfinished = choice;
         fields.comment.focus();
-        throw new Error("Say what the author should change, then press Enter.");
+        throw new Error(`Say ${wanted}, then press Enter.`);
       }
       return { ...body, checks: Object.fromEntries(this.checks.map((box) => [box.name, box.checked])) };
     }
