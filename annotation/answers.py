@@ -73,20 +73,19 @@ def _require_seat(assignment: Assignment, sample: Sample) -> None:
 
 def submit(assignment: Assignment, body: object, *, simulated: bool = False) -> None:
     """Record a decision and move the sample on. The same decision again changes nothing."""
-    _record(assignment, body, simulated)
+    decision = decisions.read(assignment.queue, body)
+    digest = hashlib.sha256(json.dumps(decision.model_dump(), sort_keys=True).encode()).hexdigest()
+    if isinstance(decision, Vote):
+        _fill_in(assignment, decision, digest, simulated)
+        if voting.cast(assignment):
+            return
+    _record(assignment, decision, digest, simulated)
     if assignment.stage == AUDIT and assignment.sample.batch:  # apart, as it locks the batch's every pair
         batches.conclude(assignment.sample.batch)
 
 
 @transaction.atomic
-def _record(assignment: Assignment, body: object, simulated: bool) -> None:
-    decision = decisions.read(assignment.queue, body)
-    digest = hashlib.sha256(json.dumps(decision.model_dump(), sort_keys=True).encode()).hexdigest()
-    if isinstance(decision, Vote):
-        leases.lock(assignment.member, [assignment.sample.pair_id])
-        _fill_in(assignment, decision, digest, simulated)
-        if voting.cast(assignment):
-            return
+def _record(assignment: Assignment, decision: Decision, digest: str, simulated: bool) -> None:
     sample = _lock(assignment)
     if assignment.state in (State.DONE, State.VOID):
         if digest != assignment.body_digest:

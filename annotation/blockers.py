@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from django.db.models import Case, Count, F, Max, QuerySet, Value, When
+from django.db.models import Case, Count, Exists, F, Max, Q, QuerySet, Value, When
 from django.db.models.expressions import Combinable
 
 from annotation import eligibility, queues, stages
@@ -40,7 +40,8 @@ def find(dataset: Dataset, *, blind: bool = False) -> list[Blocker]:
         for group in GROUPS if stage == Stage.EVALUATION else [None]:
             people = eligibility.active(dataset, QUEUE_ROLES[stage]).select_related("dataset")
             team = list(people.filter(group=group) if group else people)
-            stuck = None if blind and stage == Stage.RECHECK else _stuck(dataset, stage, group, team)
+            seen = stage in present and not (blind and stage == Stage.RECHECK)
+            stuck = _stuck(dataset, stage, group, team) if seen else None
             if stuck or (coming and (stuck := _short_handed(dataset, stage, group, team))):
                 found.append(stuck)
     return found
@@ -76,10 +77,14 @@ def _short_handed(dataset: Dataset, stage: str, group: str | None, team: list[Me
     return Blocker(stage, group, 0, missing, why, f"{_add(missing, stage, group)}{lower}.")
 
 
+def _held_back(stage: str, team: list[Member]) -> list[Member]:
+    """Blind reviewers and recheckers, who are also barred where their vote is needed."""
+    return [member for member in team if member.is_blind and stage != Stage.EVALUATION]
+
+
 def _eligible(dataset: Dataset, stage: str, team: list[Member]) -> Combinable:
     """How many of the team may still take a sample."""
-    # One count covers most people. A blind reviewer is also held back where their vote is needed.
-    apart = [member for member in team if member.is_blind and stage != Stage.EVALUATION]
+    apart = _held_back(stage, team)  # one count covers the others
     users = [member.user_id for member in team if member not in apart]
     eligible: Combinable = Value(len(users))
     if users:
@@ -94,6 +99,9 @@ def _stuck(dataset: Dataset, stage: str, group: str | None, team: list[Member]) 
     waiting: QuerySet[Sample] = dataset.samples.filter(eligibility.at(stage), seats__gt=0)
     if group:
         waiting = waiting.filter(group=group)
+    if len(team) >= stages.quota(dataset, stage) and not _held_back(stage, team):
+        # With enough people, only a pair that one of them has met can be stuck.
+        waiting = waiting.filter(Exists(eligibility.involved([member.user_id for member in team], Q())))
     skips = Assignment.objects.filter(
         round=F("sample__round"), member__in=team, state=Assignment.State.SKIPPED
     )

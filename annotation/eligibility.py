@@ -6,8 +6,8 @@ every blind vote asks are also written as SQL, at the end, and a test holds the 
 
 from collections.abc import Collection
 
-from django.db.models import Exists, Func, IntegerField, OuterRef, Q, QuerySet, Subquery
-from django.db.models.lookups import GreaterThanOrEqual
+from django.db.models import Exists, F, Func, IntegerField, OuterRef, Q, QuerySet, Subquery
+from django.db.models.lookups import GreaterThanOrEqual, IsNull
 
 from annotation.models import (
     AUDIT,
@@ -35,7 +35,9 @@ def _of_sample(field: str) -> OuterRef:
 
 
 def _has_assignment(condition: Q) -> Q:
-    return Q(Exists(Assignment.objects.filter(condition, member__user=OuterRef("user"))))
+    # Not EXISTS, which Postgres may answer by reading everyone's assignments into a hash table.
+    theirs = Assignment.objects.filter(condition, member__user=OuterRef("user"))
+    return Q(IsNull(Subquery(theirs.values("pk")[:1]), False))
 
 
 def _voted() -> Q:
@@ -73,7 +75,11 @@ def involved(users: Collection[int], condition: Q) -> QuerySet[Involvement]:
 
 
 def how_many(users: Collection[int], condition: Q) -> Subquery:
-    count = involved(users, condition).annotate(n=Func("pk", function="COUNT")).values("n")
+    # The `+ 0` rules out the index by person, through which each sample would read all of their rows.
+    theirs = Involvement.objects.alias(who=F("user") + 0).filter(
+        condition, pair=OuterRef("pair"), who__in=users
+    )
+    count = theirs.annotate(n=Func("pk", function="COUNT")).values("n")
     return Subquery(count, output_field=IntegerField())
 
 
@@ -131,6 +137,12 @@ def may_decide(member: Member, sample: Sample, stage: str) -> bool:
 def person(member: Member) -> dict[str, object]:
     """The values that the SQL below takes."""
     return {"member": member.pk, "user": member.user_id, "dataset": member.dataset_id, "group": member.group}
+
+
+# The member, who was read before they were locked, still votes in that group.
+VOTER_SQL = """(
+    SELECT "group" = %(group)s AND 'evaluator' = ANY(roles) FROM annotation_member WHERE id = %(member)s
+)"""
 
 
 def blind_sql(turn: str) -> str:

@@ -66,7 +66,7 @@ _TAKE = f"""
 WITH open AS (
     SELECT id, pair_id, revision_id, round FROM annotation_sample s
     WHERE id = %(sample)s AND (SELECT count(*) FROM annotation_assignment a WHERE {_HELD}) = %(holding)s
-    AND CASE
+    AND (NOT %(blind)s OR {eligibility.VOTER_SQL}) AND CASE
         WHEN %(stage)s = 'gold' THEN {eligibility.GOLD_SQL}
         WHEN %(stage)s = 'evaluation' AND %(terms)s = 'fresh' THEN {eligibility.FRESH_SQL}
         ELSE true
@@ -118,6 +118,11 @@ def lock(member: Member, pairs: Sequence[UUID]) -> UUID:
     return locked
 
 
+def run_locked(statement: str, pair: UUID, **values: Any) -> list[statements.Row]:
+    """`lock` and a statement, with no turn for Python between: the statement checks the member itself."""
+    return statements.run_together(_LOCK, statement, pairs=[pair], **values)
+
+
 def renew(member: Member, queue: str) -> tuple[list[Assignment], bool]:
     """What the person holds, oldest first, and whether any lease in the dataset had run out."""
     recent = end(member) - timedelta(minutes=member.dataset.lease_minutes / 10)
@@ -126,12 +131,12 @@ def renew(member: Member, queue: str) -> tuple[list[Assignment], bool]:
 
 
 def take(member: Member, queue: str, offer: Offer, *, holding: int, repeat: bool) -> Assignment | None:
-    """Lease a sample under `lock`, unless another tab has changed how many the person is `holding`.
+    """Lock and lease a sample, unless another tab has changed how many the person is `holding`.
 
     It checks a new voter's or a gold item's terms itself. The caller checks any others.
     """
-    rows = statements.run(
-        _TAKE, **_facts(member, queue), sample=offer.sample, terms=offer.terms, holding=holding,
+    rows = run_locked(
+        _TAKE, offer.pair, **_facts(member, queue), sample=offer.sample, terms=offer.terms, holding=holding,
         stage=GOLD if offer.terms == "gold" else str(queue), blind=queue == Stage.EVALUATION,
         repeat=repeat, cursor=member.cursor,
     )  # fmt: skip

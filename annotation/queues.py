@@ -39,7 +39,10 @@ def next_assignments(member: Member, stage: str, *, ahead: int = 0) -> list[Assi
     if len(holding) < wanted and overdue:
         end_expired(member.dataset_id)
     while len(holding) < wanted and (offers := _offers(member, stage)):
-        taken = _lease_one(member, stage, offers, len(holding))
+        taken = None
+        if stage == Stage.EVALUATION and offers[0].terms != "repeat":  # nearly always still open
+            taken = leases.take(member, stage, offers[0], holding=len(holding), repeat=False)
+        taken = taken or _lease_one(member, stage, offers, len(holding))
         holding = [*holding, taken] if taken else leases.renew(member, stage)[0]
     return holding[:wanted]
 

@@ -4,16 +4,15 @@ It leaves what `answers` and `stages.settle` would, which take every other case.
 histories hold the two to the same result.
 """
 
-from annotation import eligibility
-from annotation.models import Assignment, Member, Role
-from viver import statements
+from annotation import eligibility, leases
+from annotation.models import Assignment, Member
 
 _CAST = f"""
 WITH vote AS (
     UPDATE annotation_assignment a
     SET state = 'done', decided_at = %(decided_at)s, body_digest = %(body_digest)s, seconds = %(seconds)s,
         answer = %(answer)s, ambiguous = %(ambiguous)s, simulated = %(simulated)s
-    WHERE a.id = %(id)s AND a.state = 'leased' AND (
+    WHERE a.id = %(id)s AND a.state = 'leased' AND {eligibility.VOTER_SQL} AND (
         SELECT s.round = a.round AND (a.stage = 'gold' OR s."group" = %(group)s)
             AND {eligibility.blind_sql("a.state = 'void'")}
         FROM annotation_sample s WHERE s.id = a.sample_id
@@ -48,11 +47,9 @@ _FIELDS = ("id", "decided_at", "body_digest", "seconds", "answer", "ambiguous", 
 
 
 def cast(vote: Assignment) -> bool:
-    """Store an assignment that holds its answer, under `leases.lock`. False if the case is not ordinary."""
+    """Store an assignment that holds its answer. False if the case is not ordinary."""
     member, fields = vote.member, {name: getattr(vote, name) for name in _FIELDS}
-    if Role.EVALUATOR not in member.roles or not statements.run(
-        _CAST, **eligibility.person(member), **fields
-    ):
+    if not leases.run_locked(_CAST, vote.sample.pair_id, **eligibility.person(member), **fields):
         return False
     member.placed = Member.Placed.FIXED
     return True

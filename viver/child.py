@@ -45,6 +45,7 @@ class WebServer(BaseApplication):
 
         import_module("viver.site")  # every view loads once, before the fork
         gc.freeze()
+        gc.set_threshold(20_000)  # most of a request's objects are gone before any collection
         return application
 
 

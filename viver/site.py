@@ -8,6 +8,9 @@ from viver import discover, outages
 from viver.middleware import refuse
 
 urlpatterns = [pattern for module in discover("urls") for pattern in module.urlpatterns]
+urlpatterns.sort(
+    key=lambda entry: "/assignments/" not in str(entry.pattern)
+)  # tried in order, so votes first
 
 
 def handler404(request: HttpRequest, exception: Exception) -> HttpResponse:

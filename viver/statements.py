@@ -1,6 +1,7 @@
 """Prepared SQL, for the few paths where building and planning a query costs more than running it."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any, Generic, TypeVar
 
@@ -8,19 +9,36 @@ import psycopg
 from django.db import connection, models
 
 M = TypeVar("M", bound=models.Model)
+Row = tuple[Any, ...]
 
 
-def run(statement: str, **values: Any) -> list[tuple[Any, ...]]:
+def run(statement: str, **values: Any) -> list[Row]:
     """The rows of a statement that Postgres plans once for each connection."""
+    with _cursor() as cursor:
+        cursor.execute(statement, values)
+        rows: list[Row] = cursor.fetchall()
+        return rows
+
+
+def run_together(first: str, second: str, **values: Any) -> list[Row]:
+    """The second's rows. Both run in one transaction and one round trip, each with its own snapshot."""
+    with _cursor() as cursor, connection.wrap_database_errors:
+        with connection.connection.pipeline():
+            cursor.execute(first, values)
+            cursor.execute(second, values)
+        rows: list[Row] = cursor.fetchall()
+        return rows
+
+
+@contextmanager
+def _cursor() -> Iterator[Any]:
     connection.ensure_connection()
     driver = connection.connection
     # Only for now: left on, psycopg would also keep the text of Django's last hundred queries.
     driver.prepare_threshold = 0
     try:
         with connection.make_cursor(psycopg.Cursor(driver)) as cursor:  # type: ignore[arg-type]
-            cursor.execute(statement, values)
-            rows: list[tuple[Any, ...]] = cursor.fetchall()
-            return rows
+            yield cursor
     finally:
         driver.prepare_threshold = None
 

@@ -26,9 +26,11 @@ def browse(request: HttpRequest, slug: str) -> HttpResponse:
     entered, filters = access.enter(viewer(request), slug), Filters.read(request.GET)
     visible = entered.samples()
     authors = User.objects.filter(pk__in=visible.values("author")).values_list("username", flat=True)
-    # Sorting ids alone is much quicker than sorting whole rows.
+    # Ids alone sort much faster than whole rows. A search is too slow to run again for its count.
     found: QuerySet[Sample, Any] = filters.apply(visible).values_list("pk")
-    page: Page[Any] = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
+    page: Page[Any] = Paginator(list(found) if filters.q else found, PAGE_SIZE).get_page(
+        request.GET.get("page")
+    )
     ids = [pk for (pk,) in page.object_list]
     shown = entered.dataset.samples.select_related("revision").in_bulk(ids)
     page.object_list = [shown[pk] for pk in ids]

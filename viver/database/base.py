@@ -1,10 +1,15 @@
 """Django's Postgres back end, quick to recover from a restart of the server."""
 
+import time
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from django.db.backends.postgresql import base
 from psycopg import OperationalError
 from psycopg_pool import ConnectionPool
+
+TRUSTED_SECONDS = 0.25  # a connection that was in use so lately needs no check
+_used_at: WeakKeyDictionary[Any, float] = WeakKeyDictionary()
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
@@ -17,7 +22,9 @@ class DatabaseWrapper(base.DatabaseWrapper):
         # The pool's own check waits twice as long after each dead connection, so a few outlast a request.
         while True:
             connection = super().get_new_connection(conn_params)
-            if not (pool := getattr(self, "pool", None)):
+            pool, idle = getattr(self, "pool", None), time.monotonic() - _used_at.get(connection, 0)
+            _used_at[connection] = time.monotonic()
+            if not pool or idle < TRUSTED_SECONDS:
                 return connection
             try:
                 ConnectionPool.check_connection(connection)
