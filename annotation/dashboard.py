@@ -1,4 +1,7 @@
-"""Everything that one viewer's dashboard holds, for the page, the API and the command."""
+"""Everything that one viewer's dashboard holds, for the page, the API and the command.
+
+The page shows the overview first, and then asks for the two parts that take longer on a large dataset.
+"""
 
 from dataclasses import asdict
 from typing import Any
@@ -8,19 +11,17 @@ from annotation.access import Access
 
 
 def describe(access: Access) -> dict[str, Any]:
-    return {**overview(access), "people": people(access) if access.is_admin else []}
-
-
-def people(access: Access) -> list[dict[str, Any]]:
-    """This reads every vote, so the page asks for it once the rest is shown."""
-    return figures.by_person(access.dataset, access.require_admin().samples())
+    return {**overview(access), "blockers": stuck(access), "people": people(access)}
 
 
 def overview(access: Access) -> dict[str, Any]:
-    dataset, samples = access.dataset, access.samples()
-    stuck = blockers.find(dataset, blind=access.is_blind) if access.oversees else []
-    return {
-        **figures.by_task(dataset, samples),
-        "blockers": [asdict(blocker) for blocker in stuck],
-        "simulated": figures.has_simulated_votes(dataset),
-    }
+    tasks = figures.by_task(access.dataset, access.samples())
+    return {**tasks, "simulated": figures.has_simulated_votes(access.dataset)}
+
+
+def stuck(access: Access) -> list[dict[str, Any]]:
+    return [*map(asdict, blockers.find(access.dataset, blind=access.is_blind))] if access.oversees else []
+
+
+def people(access: Access) -> list[dict[str, Any]]:
+    return figures.by_person(access.dataset, access.samples()) if access.is_admin else []

@@ -14,6 +14,7 @@ urlpatterns = [
     path("", datasets.home, name="home"),
     path("datasets/<str:slug>", datasets.dashboard, name="dataset"),
     path("datasets/<str:slug>/settings", datasets.settings, name="dataset-settings"),
+    path("datasets/<str:slug>/blockers", datasets.blockers, name="blockers"),
     path("datasets/<str:slug>/people", datasets.people, name="people-figures"),
     path("datasets/<str:slug>/team", team.team, name="team"),
     path("datasets/<str:slug>/team/<str:name>", team.member, name="member"),

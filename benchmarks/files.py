@@ -81,7 +81,7 @@ def run(samples: int, size: tuple[int, int]) -> None:
             measure(f"export {suffix}", "export", folder / "out" / f"samples.{suffix}", "--dataset", "bench")
         measure("import Parquet as a release", "import", folder / "out/samples.parquet", "--release", "v1")
         subprocess.run([VIVER, "dataset", "set", "bench", "--votes", "0"], check=True, capture_output=True)
-        measure("freeze a release", "release", "create", "v2", "--dataset", "bench")
+        measure("release, with its report", "release", "create", "v2", "--dataset", "bench")
 
 
 if __name__ == "__main__":

@@ -87,8 +87,15 @@ def dashboard(request: HttpRequest, slug: str) -> HttpResponse:
 
 @require_GET
 def people(request: HttpRequest, slug: str) -> HttpResponse:
-    entered = access.enter(viewer(request), slug)
+    entered = access.enter(viewer(request), slug).require_admin()
     return dataset_page(request, entered, "_people", people=contents.people(entered))
+
+
+@require_GET
+def blockers(request: HttpRequest, slug: str) -> HttpResponse:
+    entered = access.enter(viewer(request), slug)
+    entered.require(entered.oversees, "people who oversee the dataset")
+    return dataset_page(request, entered, "_blockers", blockers=contents.stuck(entered))
 
 
 def settings(request: HttpRequest, slug: str) -> HttpResponse:

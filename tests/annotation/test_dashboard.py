@@ -75,7 +75,8 @@ def test_a_missing_member_blocks_only_what_they_had_not_voted_on(team, admin, ho
         accounts.update_user(member.user, active=False)
     assert stuck(team) == [("evaluation", "A", 2, 1)]
     assert (
-        "2 samples cannot finish evaluation: group A has 4" in client_for(admin).get("/datasets/bench").text
+        "2 samples cannot finish evaluation: group A has 4"
+        in client_for(admin).get("/datasets/bench/blockers").text
     )
 
 
