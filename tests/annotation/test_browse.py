@@ -1,10 +1,16 @@
+import string
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from annotation import intake
+from annotation.browsing import Filters
+from annotation.content import Content, Record
 from annotation.history import word_diff
 from tests.support.people import client_for
-from tests.support.teams import drain, rightly
+from tests.support.pictures import stored
+from tests.support.teams import Team, drain, rightly
 
 SAMPLES = "/api/v1/datasets/bench/samples"
 
@@ -81,3 +87,12 @@ def test_a_diff_spells_both_texts(old, new):
 
 def test_a_very_long_change_is_shown_whole():
     assert [kind for kind, _ in word_diff("a b " * 2000 + "c", "b a " * 2000 + "d")] == ["removed", "added"]
+
+
+def test_a_search_takes_every_sign_literally_and_ignores_case(db):
+    team, words = Team(), [f"é{sign}я" for sign in string.punctuation]
+    contents = (Content.build(task="object", prompt=word, images=[stored()], answer=True) for word in words)
+    intake.add_records(team.dataset, [Record(content) for content in contents])
+    for word in words:
+        found = Filters(q=word.upper()).apply(team.dataset.samples.all())
+        assert [sample.revision.prompt for sample in found] == [word]

@@ -134,3 +134,12 @@ def test_an_author_pastes_and_drops_images(small, live_server, new_page):
         (stored(200), stored(10)),
         (stored(99),),
     }
+
+
+def test_the_dashboard_loads_its_blockers_and_people(small, admin, live_server, new_page):
+    small.add(1)
+    small.join("eve", "evaluator")
+    page = new_page(live_server, admin)
+    page.goto("/datasets/bench")
+    expect(page.get_by_text("2 samples cannot finish review")).to_be_visible()
+    expect(page.get_by_role("region", name="By person")).to_contain_text("eve")
