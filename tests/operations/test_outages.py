@@ -11,6 +11,7 @@ from tests.operations.support import write_pairs
 from tests.support.people import client_for
 from tests.support.pictures import photo, png
 from viver import accounts
+from viver.home import Home
 from viver.jobs.runner import Runner
 from viver.models import Image
 
@@ -21,8 +22,10 @@ def test_a_really_full_disk_is_named_and_leaves_no_half_image(home, tmp_path):
     home.serve()
     script = 'mount -t tmpfs -o size=16k none "$0" || exit 77; "$@"; find "$0" -type f'
     command = [home.path / "images", home.program, "import", file, "--release", "v1"]
+    served = Home(home.path)  # from its own namespace it cannot see the servers, and would start more
+    env = home.env | {"DATABASE_URL": served.database_url, "CELERY_BROKER_URL": served.broker_url}
     done = subprocess.run(
-        ["unshare", "-Urm", "sh", "-c", script, *command], env=home.env, capture_output=True, text=True
+        ["unshare", "-Urm", "sh", "-c", script, *command], env=env, capture_output=True, text=True
     )
     if done.returncode:
         pytest.skip(f"this system cannot mount a small disk: {done.stderr}")
