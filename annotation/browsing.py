@@ -15,17 +15,11 @@ from viver.errors import ViverError
 
 OFTEN = 2  # skips or flags on one revision
 
-
-def often(votes: int | F, recheck_misses: int | F) -> dict[str, Q]:
-    """What needs attention, under a dataset's rules."""
-    return {
-        "flagged": Q(flags__gte=OFTEN) | Q(flags__gt=0, flags=votes),
-        "skipped": Q(skips__gte=OFTEN),
-        "missed": Q(misses__gte=recheck_misses),
-    }
-
-
-ATTENTION = often(F("dataset__votes"), F("dataset__recheck_misses"))
+ATTENTION = {
+    "flagged": Q(flags__gte=OFTEN) | Q(flags__gt=0, flags=F("dataset__votes")),
+    "skipped": Q(skips__gte=OFTEN),
+    "missed": Q(misses__gte=F("dataset__recheck_misses")),
+}
 ONLY = {"gold": Q(use=Use.GOLD), "examples": Q(use=Use.EXAMPLE), "discussed": threads.HAS_OPEN}
 ORDERS = {"flagged": "-flags", "skipped": "-skips", "missed": "-misses"}
 

@@ -15,8 +15,7 @@ def describe(access: Access) -> dict[str, Any]:
 
 
 def overview(access: Access) -> dict[str, Any]:
-    tasks = figures.by_task(access.dataset, access.samples())
-    return {**tasks, "simulated": figures.has_simulated_votes(access.dataset)}
+    return {**figures.by_task(access.samples()), "simulated": figures.has_simulated_votes(access.dataset)}
 
 
 def stuck(access: Access) -> list[dict[str, Any]]:

@@ -7,9 +7,9 @@ from typing import Any
 from django.db.models import Count, F, FloatField, Func, OuterRef, QuerySet, Subquery
 from django.db.models.lookups import Exact
 
-from annotation import browsing, gold, members
+from annotation import gold, members
 from annotation.agreement import krippendorff_alpha
-from annotation.browsing import ORDERS
+from annotation.browsing import ATTENTION
 from annotation.models import AUDIT, Assignment, Dataset, Sample, Stage
 from annotation.tasks import TASKS
 
@@ -54,18 +54,19 @@ class Tally:
         }
 
 
-def by_task(dataset: Dataset, samples: QuerySet[Sample]) -> dict[str, Any]:
+def by_task(samples: QuerySet[Sample]) -> dict[str, Any]:
     """Stages, balance, human accuracy and agreement: under `total`, and for each task present.
 
     `attention` counts the samples that are often flagged, skipped or missed.
     """
-    total, tallies, attention = Tally(), {task: Tally() for task in TASKS}, dict.fromkeys(ORDERS, 0)
-    rows: Any = samples.values_list("revision__task", "stage", "revision__answer", "votes", "misses")
-    rows = rows.annotate(n=Count("*"), **browsing.often(dataset.votes, dataset.recheck_misses))
-    for task, stage, answer, votes, misses, count, *often in rows.order_by():
+    total, tallies, attention = Tally(), {task: Tally() for task in TASKS}, dict.fromkeys(ATTENTION, 0)
+    rows: Any = samples.values_list(
+        "revision__task", "stage", "revision__answer", "votes", "misses"
+    ).order_by()
+    for task, stage, answer, votes, misses, count, *often in rows.annotate(n=Count("*"), **ATTENTION):
         for tally in (total, tallies[task]):
             tally.add(stage, answer, votes, misses, count)
-        for name, is_often in zip(ORDERS, often, strict=True):
+        for name, is_often in zip(ATTENTION, often, strict=True):
             attention[name] += count if is_often and stage != Stage.REMOVED else 0
     present = {task: tally.describe() for task, tally in tallies.items() if tally.stages}
     return {"total": total.describe(), "tasks": present, "attention": attention}

@@ -8,9 +8,8 @@ from viver import discover, outages
 from viver.middleware import refuse
 
 urlpatterns = [pattern for module in discover("urls") for pattern in module.urlpatterns]
-urlpatterns.sort(
-    key=lambda entry: "/assignments/" not in str(entry.pattern)
-)  # tried in order, so votes first
+# Routes are tried in order, so those of a vote go first.
+urlpatterns.sort(key=lambda entry: "/assignments/" not in str(entry.pattern))
 
 
 def handler404(request: HttpRequest, exception: Exception) -> HttpResponse:

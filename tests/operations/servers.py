@@ -3,9 +3,8 @@
 import json
 import shlex
 import signal
-import socket
 import subprocess
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 
 import boto3
 import psycopg
@@ -13,14 +12,8 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
 from tests.support.homes import wait_until
+from tests.support.ports import free_ports
 from viver.servers import binaries, postgres
-
-
-def free_ports(count):
-    with ExitStack() as stack:
-        return [
-            stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)
-        ]
 
 
 @contextmanager

@@ -6,15 +6,9 @@ import pytest
 from django.db.models import F
 from django.test import Client
 
+from tests.security.conftest import PASSWORD
 from viver import accounts, audit_log, throttle
 from viver.models import Guess, Token
-
-PASSWORD = "a long password"
-
-
-@pytest.fixture
-def ada(db):
-    return accounts.add_user("ada", password=PASSWORD)
 
 
 def sign_in(name, password, **meta):

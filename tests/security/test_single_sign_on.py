@@ -3,15 +3,9 @@ from django.test import Client
 from joserfc.jwk import RSAKey
 
 from tests.security import provider
+from tests.security.conftest import PASSWORD
 from viver import accounts
 from viver.models import User
-
-PASSWORD = "a long password"
-
-
-@pytest.fixture
-def ada(db):
-    return accounts.add_user("ada", password=PASSWORD)
 
 
 @pytest.fixture(scope="module")

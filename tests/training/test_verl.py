@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-import socket
 import subprocess
 import tempfile
 from contextlib import suppress
@@ -13,6 +12,7 @@ import pytest
 
 from inference import registry
 from tests.support.homes import wait_until
+from tests.support.ports import free_ports
 from tests.training.support import SMALL, records, release, run, train
 from training import data
 from training.config import Config
@@ -59,14 +59,9 @@ def test_the_files_load_in_verls_own_classes(db, tmp_path):
     assert "experiment_name: mine" in shown.stdout, shown.stderr[-3000:]
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
-
-
 @pytest.fixture
 def address():
-    port, env = free_port(), APART | {"RAY_AUTH_MODE": "disabled"}
+    port, env = free_ports(1)[0], APART | {"RAY_AUTH_MODE": "disabled"}
     with tempfile.TemporaryDirectory() as scratch:
         command = [
             Path(PYTHON).with_name("ray"),
@@ -78,7 +73,7 @@ def address():
         ]
         command += [
             "--node-ip-address=127.0.0.1",
-            f"--port={free_port()}",
+            f"--port={free_ports(1)[0]}",
             f"--dashboard-port={port}",
             f"--temp-dir={scratch}",
         ]
