@@ -1,5 +1,6 @@
 """The forms on the pages of releases and runs."""
 
+from pathlib import PurePath
 from typing import Any
 
 from django import forms
@@ -7,9 +8,17 @@ from django import forms
 from annotation.models import Dataset, Sample, Stage
 from annotation.tasks import catalogue
 from benchmark import releases
-from benchmark.models import Run
+from benchmark.models import Release, Run
+from benchmark.runs import thresholds
+from benchmark.runs.experiments import Experiment
 from inference import registry
+from inference.forms import LinesField
+from inference.verdicts import wording
+from viver import toml
+from viver.errors import ViverError
 from viver.models import User
+from viver.schemas import parse
+from viver.web.forms import number_field
 
 PARSERS = [("standard", "Standard"), ("official", "Official: as the authors’ script")]
 
@@ -85,17 +94,84 @@ class FreezeForm(forms.Form):
 
 
 class EvaluateForm(forms.Form):
-    model = forms.ChoiceField()
+    template_name = "benchmark/_evaluate.html"
+    VARIED = (
+        "wording",
+        "template_file",
+        "system_prompt",
+        "limit",
+        "repeats",
+        "temperature",
+        "threshold_from",
+    )
+
+    model = forms.MultipleChoiceField(
+        label="Models",
+        widget=forms.CheckboxSelectMultiple,
+        error_messages={"required": "Choose at least one model."},
+    )
     judge = forms.ChoiceField(required=False, help_text="Checks explanations, for the model-based score.")
     parser = forms.ChoiceField(choices=PARSERS, required=False)
     budget = _budget_field()
+    wording = forms.ChoiceField(
+        choices=[("", "The model’s own"), (wording.PLAIN, "Plain, for small models")], required=False
+    )
+    template_file = forms.FileField(
+        label="Or a template",
+        required=False,
+        help_text="Text around {prompt} or {question}. TOML may give template and system_prompt.",
+    )
+    system_prompt = LinesField()
+    limit = number_field(Experiment, "limit", "Trial size")
+    repeats = number_field(Experiment, "repeats", "Repeats")
+    temperature = number_field(Experiment, "temperature", "Temperature")
+    threshold_from = RunField(Run.objects.none(), label="Threshold from", required=False, empty_label="None")
 
-    def __init__(self, user: User, *arguments: Any, **options: Any) -> None:
+    def __init__(self, user: User, release: Release, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         fields: dict[str, Any] = self.fields
         models = _models(user)
         fields["model"].choices = models
         fields["judge"].choices = [("", "None"), *models]
+        fields["threshold_from"].queryset = thresholds.sources(release, user)
+        if len(models) == 1:
+            self.initial["model"] = [name for name, _ in models]
+
+    @property
+    def varied(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.VARIED]
+
+    @property
+    def is_varied(self) -> bool:
+        return self.is_bound and not set(self.changed_data).isdisjoint(self.VARIED)
+
+    def experiment(self) -> Experiment:
+        given = self.cleaned_data
+        settings = {name: given[name] for name in ("system_prompt", "limit", "repeats", "temperature")}
+        settings["template"] = given["wording"]
+        settings["threshold_from"] = given["threshold_from"] and given["threshold_from"].pk
+        settings = {name: value for name, value in settings.items() if value not in ("", None)}
+        if file := given["template_file"]:
+            if given["wording"]:
+                raise ViverError("Choose the plain wording or a template, not both.")
+            from_file = wording.read(toml.decoded(file.read(toml.MAX_BYTES + 1), file.name), file.name)
+            settings = from_file | settings | {"template_name": PurePath(file.name).stem[:100]}
+        return parse(Experiment, settings)
+
+
+class ThresholdForm(forms.Form):
+    source = RunField(
+        Run.objects.none(),
+        label="Threshold",
+        required=False,
+        empty_label="None: go by the model’s words",
+        help_text="The one that is best for a run of this model on another release.",
+    )
+
+    def __init__(self, user: User, release: Release, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        fields: dict[str, Any] = self.fields
+        fields["source"].queryset = thresholds.sources(release, user)
 
 
 class JudgeForm(forms.Form):
@@ -118,7 +194,9 @@ class ParserForm(forms.Form):
 
 
 class UploadForm(forms.Form):
-    file = forms.FileField(help_text="A JSON list of task, answer, output, question and explanation.")
+    file = forms.FileField(
+        help_text="JSON or CSV rows of id with answer, score or output, or the authors’ reply file."
+    )
     name = forms.CharField(
         max_length=100, required=False, help_text="On the leaderboard. Default: the file’s."
     )

@@ -4,6 +4,7 @@ import uuid
 from array import array
 from dataclasses import fields
 from functools import cached_property
+from typing import Any
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
@@ -111,6 +112,7 @@ class Entry(models.Model):
     explanation = models.TextField(blank=True)
     regions = models.JSONField(default=list)
     credit = models.TextField(blank=True)
+    checklist = ArrayField(models.TextField(), default=list, db_default=[])
     meta = models.JSONField(default=dict, db_default={})
 
     class Meta:
@@ -165,6 +167,16 @@ class Run(models.Model):
     judge = models.CharField(max_length=100, blank=True)
     judge_settings = models.JSONField(null=True)
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+", help_text="The latest.")
+    template = models.CharField(max_length=100, blank=True, db_default="", help_text="Its wording's name.")
+    repeats = models.PositiveSmallIntegerField(default=1, db_default=1, help_text="Askings of each sample.")
+    trial = ArrayField(
+        models.PositiveIntegerField(),
+        null=True,
+        help_text="For a trial, the positions that it is limited to.",
+    )
+    fitted_on = models.CharField(
+        max_length=64, blank=True, db_default="", help_text="The release that gave its threshold."
+    )
     published = models.BooleanField(default=True, help_text="It is on its release's leaderboard.")
     created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
@@ -186,6 +198,21 @@ class Run(models.Model):
     @property
     def spec(self) -> Spec:
         return Spec.of({"backend": "openai", "model": self.name} | self.settings)
+
+    @property
+    def entries(self) -> models.QuerySet[Entry]:
+        """Those that it is about: all of its release's, unless it is a trial."""
+        entries = self.release.entries.all()
+        return entries if self.trial is None else entries.filter(position__in=self.trial)
+
+    @property
+    def size(self) -> int:
+        return self.release.size if self.trial is None else len(self.trial)
+
+    @property
+    def best_threshold(self) -> float | None:
+        graded: dict[str, Any] = (self.score or {}).get("graded") or {}
+        return graded.get("best_threshold")
 
     @property
     def judge_spec(self) -> Spec | None:
@@ -220,8 +247,21 @@ class Run(models.Model):
     def notes(self) -> list[str]:
         """Where it departs from a plain run, for those who compare scores."""
         notes = []
-        if self.settings["reply_style"] == "yes-no":
+        if self.trial is not None:
+            notes.append(f"trial of {len(self.trial):,}")
+        if self.template:
+            notes.append(f"template {self.template}")
+        elif self.settings["reply_style"] == "yes-no":
             notes.append("yes-no")
+        if self.settings.get("score") == "samples":
+            notes.append(f"majority of {self.settings['score_samples']}")
+        if self.settings.get("score") == "checklist":
+            notes.append("checklist")
+        if self.settings.get("threshold") is not None:
+            source = f"from {self.fitted_on}" if self.fitted_on else "set by hand"
+            notes.append(f"threshold {self.settings['threshold']:.3g} {source}")
+        if self.repeats > 1:
+            notes.append(f"{self.repeats} repeats")
         if self.settings.get("think"):
             notes.append("thinks")
         if self.parser == "official":
@@ -299,6 +339,9 @@ class Reply(models.Model):
     seconds = models.FloatField()
     note = models.TextField()
     reduced_to = models.TextField(db_default="")
+    score = models.FloatField(null=True, help_text="As it was measured, or as its checklist gives it.")
+    calls = models.PositiveIntegerField(default=1, db_default=1)
+    repeats = models.JSONField(default=list, db_default=[], help_text="The `said` and `verdict` of each.")
 
     # What the run's parser and judge made of it.
     verdict = models.BooleanField(null=True)

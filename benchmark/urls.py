@@ -52,6 +52,8 @@ urlpatterns = [
     path("api/v1/runs/<int:run_id>", runs_api.run),
     path("api/v1/runs/<int:run_id>/complete", runs_api.complete),
     path("api/v1/runs/<int:run_id>/rescore", runs_api.rescore),
+    path("api/v1/runs/<int:run_id>/threshold", runs_api.threshold),
+    path("api/v1/runs/<int:run_id>/slices", runs_api.slice_list),
     path("api/v1/runs/<int:run_id>/replies", runs_api.reply_list),
     path("api/v1/runs/<int:run_id>/export", runs_api.export),
     path("api/v1/runs/<int:run_id>/compare/<int:other_id>", runs_api.compare),

@@ -51,6 +51,9 @@ class Verification(WaitLimit):
     prompt: str
     images: list[str] = Field(description="1 to 8 ids from POST /api/v1/images.")
     verbatim: bool = Field(False, description="The prompt is the whole question: send it word for word.")
+    initial_image: str | None = Field(None, description="With it, the prompt is an edit to this image.")
+    reference_image: str | None = Field(None, description="A right result of that edit.")
+    checklist: list[str] = Field([], description="Checks to answer. The score is the share that hold.")
 
 
 class ModelListJson(paging.Paged):
@@ -179,14 +182,16 @@ def verify(request: Request) -> Response:
     """Ask a model whether images show what a prompt says.
 
     200 has `answer` (null for an unreadable reply, with the cause in `problem`), `explanation`,
-    `edit_prompt`, `regions`, `reply` and `cost`. 202 names the `job` whose result will have them.
-    502 says why the model could not be asked.
+    `edit_prompt`, `regions`, `score`, `checks`, `reply` and `cost`. 202 names the `job` whose result
+    will have them. 502 says why the model could not be asked.
     """
     body = parse(Verification, request.data)
     job = verifications.start(
         registry.find(body.model, by=caller(request)),
         prompt=body.prompt,
-        images=body.images,
+        images=verifications.images_of_edit(body.images, body.initial_image, body.reference_image),
+        is_edit=body.initial_image is not None,
+        checklist=body.checklist,
         verbatim=body.verbatim,
         by=caller(request),
     )

@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import cycle
 from typing import TYPE_CHECKING
 
@@ -30,6 +30,10 @@ class Request:
     text: str
     images: Sequence[bytes] = ()  # PNG or JPEG files, such as `viver.images.image_store.Files`
     then: Sequence[str] = ()  # a continuation: the model's reply, the next message, and so on
+    system: str = ""  # a system prompt
+    labels: Sequence[str] = ()  # if given, words that go before each image
+    wants_probability: bool = False  # of the verdict's token, as the reply's `score`
+    stops_at_verdict: bool = False  # whether an engine may end the reply there
 
     @property
     def later_turns(self) -> list[tuple[str, str]]:
@@ -50,6 +54,11 @@ class Reply:
     seconds: float = 0.0  # if several requests were answered together, an equal share of their time
     note: str = ""  # how the request departed from the spec, as when the model takes no temperature
     reduced_to: str = ""  # if an image was too large, the size at which each was sent: "800x600, 640x480"
+    score: float | None = None  # the belief that the answer is true, if it was measured apart from the text
+    calls: int = 1  # the replies that this one stands for
+
+    def with_note(self, note: str) -> "Reply":
+        return replace(self, note=f"{self.note} {note}".strip())
 
     @property
     def first_size_sent(self) -> tuple[int, int] | None:

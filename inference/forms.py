@@ -46,6 +46,28 @@ BOX_SCALES = {
     "0-1": "0 to 1",
 }
 
+SCORES = {
+    "none": "none",
+    "logprobs": "logprobs: the verdict's probability",
+    "samples": "samples: the share that say true",
+    "checklist": "checklist: the share that hold",
+}
+IMAGE_ROLES = {
+    "": "Pictures of the prompt",
+    "edit": "An edit: initial, generated, and perhaps a reference",
+}
+
+
+class LinesField(forms.CharField):
+    """Optional text of several lines, which browsers end with CRLF."""
+
+    def __init__(self, *, rows: int = 2, placeholder: str = "", **options: Any) -> None:
+        widget = forms.Textarea({"rows": rows, "placeholder": placeholder})
+        super().__init__(required=False, widget=widget, **options)
+
+    def to_python(self, value: Any) -> str:
+        return str(super().to_python(value)).replace("\r\n", "\n")
+
 
 class SettingsForm(forms.Form):
     template_name = "inference/_settings.html"
@@ -66,6 +88,11 @@ class SettingsForm(forms.Form):
     base_url = forms.CharField(label="Base URL", required=False, widget=_code_input("https://HOST/v1"))
     api_key_env = forms.CharField(label="Key variable", required=False, widget=_code_input())
     reply_style = forms.ChoiceField(choices=[("json", "json"), ("yes-no", "yes-no")])
+    template = LinesField()
+    system_prompt = LinesField()
+    score = forms.ChoiceField(choices=SCORES.items(), required=False)
+    score_samples = forms.IntegerField(required=False)
+    threshold = forms.FloatField(required=False)
     box_scale = forms.ChoiceField(choices=BOX_SCALES.items(), required=False)
     temperature = forms.FloatField(required=False)
     max_tokens = forms.IntegerField()
@@ -96,8 +123,9 @@ class SettingsForm(forms.Form):
             settings |= {"base_url": "", "api_key_env": ""}
         if not settings["box_scale"]:
             settings["box_scale"] = boxes.usual_scale(settings["model"])
-        if not settings["options"]:
-            settings["options"] = {}
+        for name in ("options", "score", "score_samples"):
+            if settings[name] in ("", None, []):
+                settings[name] = Spec.model_fields[name].get_default()
         if self.cleaned_data["provider"] and settings["backend"] == "openai":
             empty = {name for name in FILLED_IN if settings[name] in ("", None)}
             settings = {name: value for name, value in settings.items() if name not in empty}
@@ -116,6 +144,10 @@ class VerifyForm(forms.Form):
     )
     model = forms.ChoiceField()
     verbatim = forms.BooleanField(label="Send it word for word, as the whole question", required=False)
+    roles = forms.ChoiceField(label="The images are", choices=IMAGE_ROLES.items(), required=False)
+    checklist = LinesField(
+        help_text="Optional: one check a line. Each is answered, and the share is the score."
+    )
 
     def __init__(self, data: Any, *, by: User, **options: Any) -> None:
         super().__init__(data, **options)

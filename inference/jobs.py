@@ -15,6 +15,7 @@ from inference.chat import Reply, Request
 from inference.images import clicks, image_diff, masks, painting
 from inference.images.painting import Painted, Painter
 from inference.spec import Spec
+from inference.verifier import Claim
 from viver.figures import Basis, BasisJson, Gap
 from viver.images import image_store, likeness, pixels
 from viver.jobs import Item, JobKind
@@ -33,6 +34,14 @@ class ReplyJson(TypedDict):
     seconds: float
     note: str
     reduced_to: NotRequired[str]  # Replies of 0.2 lack it.
+    score: NotRequired[float | None]
+    calls: NotRequired[int]
+
+
+class CheckJson(TypedDict):
+    question: str
+    holds: bool
+    explanation: str
 
 
 class VerdictJson(TypedDict):
@@ -43,6 +52,8 @@ class VerdictJson(TypedDict):
     edit_prompt: str
     regions: list[list[int]]
     problem: str
+    score: NotRequired[float | None]  # Verdicts of 0.2 lack it, and the next.
+    checks: NotRequired[list[CheckJson]]
     reply: ReplyJson
     cost: float | None
     findings: NotRequired[list[FindingJson]]  # of a server's check
@@ -66,17 +77,26 @@ class Verify(ModelJob):
         return [Item("reply", {})]
 
     def work(self, item: Item) -> tuple[Reply, list[FindingJson]]:
-        files = image_store.Files([image["id"] for image in self.images])
-        reply = self.callers.of(self.spec).ask(Request(self.job.params["sent"], files))
+        reply = self._ask()
         if self.job.params.get("examine"):
             return reply, server_findings.examine(self.spec, self.callers)
         return reply, []
+
+    def _ask(self) -> Reply:
+        caller = self.callers.of(self.spec)
+        files = image_store.Files([image["id"] for image in self.images])
+        if "claim" not in self.job.params:  # version 0.2 began the job
+            return caller.ask(Request(self.job.params["sent"], files))
+        [reply] = caller.grade_many([Claim(**self.job.params["claim"] | {"images": files})])
+        if isinstance(reply, Exception):
+            raise reply
+        return reply
 
     def commit(self, finished: Sequence[tuple[Item, tuple[Reply, list[FindingJson]]]]) -> None:
         [(_, (reply, findings))] = finished
         first_image = self.images[0]
         verdict = verifier.read(self.spec, reply, size=(first_image["width"], first_image["height"]))
-        cost = costs.of_call(self.spec, reply.input_tokens, reply.output_tokens)
+        cost = costs.of_call(self.spec, reply.input_tokens, reply.output_tokens, reply.calls)
         result = {**asdict(verdict), "reply": asdict(reply), "cost": cost}
         if findings:
             result["findings"] = findings

@@ -12,8 +12,8 @@ from typing_extensions import TypedDict
 from inference import abilities, providers
 from inference.abilities import Ability
 from inference.models import Model
-from inference.spec import Backend, Spec
-from inference.verdicts import boxes
+from inference.spec import Backend, ScoreMethod, Spec
+from inference.verdicts import boxes, wording
 from inference.verdicts.boxes import BoxScale
 from inference.verdicts.parsing import ReplyStyle
 from viver import activity_log, text
@@ -52,7 +52,7 @@ def as_reached_now(name: str, spec: Spec) -> Spec:
 def add(name: str, settings: Mapping[str, Any]) -> Model:
     """Register a model. `settings` are a `Spec`'s fields, and may name a `provider` that fills some in."""
     check_name(name)
-    spec = Spec.of(providers.filled_in(settings))
+    spec = Spec.of(providers.filled_in(wording.with_reply_style(settings)))
     if "box_scale" not in settings:
         spec = spec.changed(box_scale=boxes.usual_scale(spec.model))
     try:
@@ -113,7 +113,8 @@ def update(model: Model, changes: Mapping[str, Any]) -> Model:
     if current is None:
         raise NotFound(f'The model "{model}" has been removed.')
     before = current.spec.model_dump()
-    current.settings = Spec.of(current.settings | providers.filled_in(changes)).model_dump()
+    changes = providers.filled_in(wording.with_reply_style(changes))
+    current.settings = Spec.of(current.settings | changes).model_dump()
     activity_log.changed("model.set", model, before, current.settings)
     current.save(update_fields=["settings"])
     return current
@@ -163,6 +164,11 @@ class ModelJson(TypedDict):
     api_key_env: str
     reply_style: ReplyStyle
     think: bool
+    template: str
+    system_prompt: str
+    score: ScoreMethod
+    score_samples: int
+    threshold: float | None
     box_scale: BoxScale
     temperature: float | None
     max_tokens: int

@@ -10,6 +10,7 @@ from pydantic import ConfigDict, Field, JsonValue, model_validator
 
 from inference import abilities
 from inference.abilities import Ability
+from inference.verdicts import wording
 from inference.verdicts.boxes import BoxScale
 from inference.verdicts.parsing import ReplyStyle
 from viver import text
@@ -17,6 +18,7 @@ from viver.errors import ViverError, did_you_mean
 from viver.schemas import Body, parse
 
 Backend = Literal["openai", "transformers", "vllm", "diffusers"]
+ScoreMethod = Literal["none", "logprobs", "samples", "checklist"]
 
 CHAT_BACKENDS = ("openai", "transformers", "vllm")
 DEFAULT_CONCURRENCY = {"openai": 8, "transformers": 4, "vllm": 64, "diffusers": 1}
@@ -46,6 +48,8 @@ LOCAL_OPTIONS = {
 }
 SEGMENTER_OPTIONS = ("device", "dtype", "revision")
 IMAGE_LIMITS = ("max_side", "max_image_bytes", "max_request_bytes")
+# Settings that version 0.2 did not have.
+_ADDED_SETTINGS = (*IMAGE_LIMITS, "template", "system_prompt", "score", "score_samples", "threshold")
 _RESERVED_CHAT_FIELDS = (
     "model",
     "messages",
@@ -71,6 +75,13 @@ class Spec(Body):
     api_key_env: str = Field("", description="The name of the environment variable that holds the key.")
     reply_style: ReplyStyle = Field("json", description="yes-no suits small models that write no JSON.")
     think: bool = Field(False, description="Tell it to reason inside think tags, as trained verifiers do.")
+    template: str = Field("", description='Other words to ask in, around {prompt} or {question}, or "plain".')
+    system_prompt: str = Field("", description="Sent before each question about a sample.")
+    score: ScoreMethod = Field("none", description="How a verdict gets a score from 0 to 1.")
+    score_samples: int = Field(5, ge=2, le=100, description="How many replies a score from samples takes.")
+    threshold: float | None = Field(
+        None, ge=0, le=1, description="A score from here up means true, whatever the model wrote."
+    )
     box_scale: BoxScale = Field("pixels", description="The units and order of the boxes that it writes.")
     temperature: float | None = Field(0.0, ge=0, le=2, description="Without one, the model's own applies.")
     max_tokens: int = Field(4096, ge=1, le=1_000_000, description="The longest reply, reasoning included.")
@@ -102,9 +113,9 @@ class Spec(Body):
     def settings_without(self, names: Collection[str]) -> dict[str, Any]:
         """The other settings, to compare or to hash.
 
-        An unset image limit is left out, so that hashes which were stored without one still match.
+        A newer setting is left out while it has its default, so that hashes stored without it still match.
         """
-        unset = {name for name in IMAGE_LIMITS if getattr(self, name) is None}
+        unset = {name for name in _ADDED_SETTINGS if getattr(self, name) == Spec.model_fields[name].default}
         return self.model_dump(exclude={*names, *unset})
 
     @property
@@ -199,7 +210,15 @@ class Spec(Body):
             _check_variable(self.api_key_env)
         abilities.check(self.backend, self.abilities)
         _check_options(self)
+        _check_wording(self)
         return self
+
+
+def _check_wording(spec: Spec) -> None:
+    text.checked(spec.system_prompt, "The system prompt", limit=wording.MAX_CHARACTERS)
+    wording.check(text.checked(spec.template, "The template", limit=wording.MAX_CHARACTERS))
+    if spec.template == wording.PLAIN and spec.reply_style != "yes-no":
+        raise ViverError("The plain template asks for yes or no. Set `reply_style` to yes-no.")
 
 
 def _check_address(url: str) -> None:

@@ -134,7 +134,10 @@ class AskAboutDraft(StudioJob):
 
     def work(self, item: Item) -> Reply:
         files = image_store.Files(item.payload["images"])
-        return self.callers.of(self.spec).ask(Request(item.payload["text"], files))
+        request = Request(item.payload["text"], files)
+        if item.key in ("true", "false"):  # a probe of that half
+            request = verifier.as_sent(self.spec, request.text, verifier.Claim(request.text, files))
+        return self.callers.of(self.spec).ask(request)
 
     def commit(self, finished: Sequence[tuple[Item, Reply]]) -> None:
         call = _call_of(self.job)

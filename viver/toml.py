@@ -1,5 +1,6 @@
 """Settings as TOML."""
 
+import io
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,12 +14,17 @@ MAX_BYTES = 2**20
 
 
 def read_text(path: Path, limit: int = MAX_BYTES) -> str:
-    if path.stat().st_size > limit:
-        raise ViverError(f"{path.name} is larger than {limit // 2**20} MB.")
+    with path.open("rb") as file:
+        return decoded(file.read(limit + 1), path.name, limit)
+
+
+def decoded(data: bytes, name: str, limit: int = MAX_BYTES) -> str:
+    if len(data) > limit:
+        raise ViverError(f"{name} is larger than {limit // 2**20} MB.")
     try:
-        return path.read_text(encoding="utf-8-sig")
+        return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
     except UnicodeDecodeError:
-        raise ViverError(f"{path.name} is not UTF-8 text. Save it as UTF-8.") from None
+        raise ViverError(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def loads(written: str, what: str) -> dict[str, Any]:

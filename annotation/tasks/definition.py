@@ -17,6 +17,9 @@ DEFAULT_CATEGORY = "Other"
 # Tables use these as keys beside the tasks' slugs.
 RESERVED_SLUGS = ("all", "name", "overall")
 
+# These ask only whether the image shows the prompt, so the plain template may ask in its own words.
+CAPTION_TASKS = ("object", "attribute", "spatial", "non-spatial")
+
 _OPENING = "Prompt: "
 
 

@@ -25,6 +25,7 @@ from viver.web.rest import IsResearcher, caller
 
 MAX_DATASETS = 100
 MAX_TASKS = 200
+BY = OpenApiParameter("by", description="A meta field to split the scores by.")
 TABLE_OPTIONS = [
     OpenApiParameter("metric", enum=list(metrics.METRICS)),
     OpenApiParameter("category", description="Such as world-dynamics, or that of a lab's own tasks."),
@@ -172,7 +173,7 @@ def _send(request: Request, table: Table, name: str) -> HttpResponseBase:
     return Response(table.describe())
 
 
-@extend_schema(parameters=TABLE_OPTIONS, responses=TABLE_REPLIES)
+@extend_schema(parameters=[*TABLE_OPTIONS, BY], responses=TABLE_REPLIES)
 @api_view(["GET"])
 @permission_classes([AllowAny])
 def leaderboard(request: Request, name: str) -> HttpResponseBase:
@@ -184,6 +185,7 @@ def leaderboard(request: Request, name: str) -> HttpResponseBase:
         found,
         metric=request.query_params.get("metric", ""),
         category=request.query_params.get("category", ""),
+        by=request.query_params.get("by", ""),
         full=user is not None and user.manages(found.created_by_id),
     )
     return _send(request, table, name)

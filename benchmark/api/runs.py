@@ -10,9 +10,11 @@ from rest_framework.response import Response
 from typing_extensions import TypedDict
 
 from benchmark import releases, runs
-from benchmark.api.releases import WHERE
+from benchmark.api.releases import BY, WHERE
 from benchmark.forms import UploadForm
-from benchmark.runs import comparison, judge_checks, replies, reply_exchange, transfers
+from benchmark.runs import comparison, judge_checks, replies, reply_exchange, slices, transfers
+from benchmark.runs.experiments import Experiment
+from benchmark.scoring.scores import RuleBasedScoreJson
 from inference.verdicts.parsing import PARSERS, Parser
 from viver.schemas import Body, parse
 from viver.web import paging
@@ -34,7 +36,7 @@ class Completion(Body):
     budget: float | None = Field(None, description="The job pauses once it has spent this many dollars.")
 
 
-class NewRun(Completion):
+class NewRun(Completion, Experiment):
     model: str = Field(description="A registered model's name.")
     parser: Parser = "standard"
     new: bool = Field(False, description="Start afresh, even if this model has an unfinished run.")
@@ -46,6 +48,14 @@ class RunChange(Body):
 
 class Rescoring(Body):
     parser: Parser | None = Field(None, description="Without it, the run's.")
+
+
+class ThresholdSource(Body):
+    run: int | None = Field(description="A run of this model on another release. Null removes the threshold.")
+
+
+class SlicesJson(TypedDict):
+    slices: dict[str, RuleBasedScoreJson]
 
 
 class JudgeCheck(Body):
@@ -89,6 +99,7 @@ def run_list(request: Request, name: str) -> Response:
         parser=body.parser,
         fresh=body.new,
         budget=body.budget,
+        experiment=body,
         by=caller(request),
     )
     return Response(runs.describe(run, caller(request)), status=202)
@@ -101,7 +112,7 @@ def run_list(request: Request, name: str) -> Response:
 @parser_classes([MultiPartParser])
 @permission_classes([IsResearcher])
 def upload(request: Request, name: str) -> Response:
-    """Store a file of replies in the authors' shape as a run."""
+    """Store a file as a run: the authors' replies, or rows of id with answer, score or output."""
     release = releases.find(name, by=caller(request))
     refuse_unknown_fields(request.data, UPLOAD)
     uploaded = transfers.receive_run(release, UploadForm(request.POST, request.FILES), caller(request))
@@ -143,6 +154,26 @@ def rescore(request: Request, run_id: int) -> Response:
     parser = parse(Rescoring, request.data).parser
     rescored = runs.rescore(runs.find_to_change(run_id, by=caller(request)), parser=parser or "")
     return Response(runs.describe(rescored, caller(request)))
+
+
+@extend_schema(request=ThresholdSource, responses=runs.RunJson)
+@api_view(["POST"])
+@permission_classes([IsResearcher])
+def threshold(request: Request, run_id: int) -> Response:
+    """Rescore the run with the threshold that is best for another. It asks no model."""
+    found = runs.find_to_change(run_id, by=caller(request))
+    source_id = parse(ThresholdSource, request.data).run
+    source = None if source_id is None else runs.find(source_id, by=caller(request))
+    return Response(runs.describe(runs.set_threshold(found, source), caller(request)))
+
+
+@extend_schema(parameters=[BY], responses=SlicesJson)
+@api_view(["GET"])
+@permission_classes([IsResearcher])
+def slice_list(request: Request, run_id: int) -> Response:
+    """The run's score for each value of a meta field, or else for each task."""
+    found = runs.find(run_id, by=caller(request))
+    return Response(SlicesJson(slices=slices.of_run(found, request.query_params.get("by") or "task")))
 
 
 @extend_schema(

@@ -1,15 +1,16 @@
 """A release's leaderboard, from what its runs have stored. It holds aggregate scores only."""
 
 from collections import Counter
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from annotation.tasks import TASKS, Task
-from benchmark.board import categories
+from benchmark.board import by_meta, categories
 from benchmark.board.table import Row, Table
 from benchmark.models import Outcome, Release
 from benchmark.scoring import metrics, scores, statistics
 from benchmark.scoring.metrics import Measurement, Metric
 from benchmark.scoring.statistics import Tally
+from viver.errors import NotAllowed
 
 
 class _Contender(NamedTuple):
@@ -26,15 +27,24 @@ def columns(release: Release) -> list[Task]:
     return list((TASKS | release.tasks).values())
 
 
-def table(release: Release, *, metric: str = "", category: str = "", full: bool = False) -> Table:
-    """The runs best first, then people and chance. `full` adds the hidden runs, for its managers."""
+def table(
+    release: Release, *, metric: str = "", category: str = "", by: str = "", full: bool = False
+) -> Table:
+    """The runs best first, then people and chance. `full` adds the hidden runs, for its managers.
+
+    Only they may split it `by` a meta field, whose values could say too much. Trials are left out.
+    """
+    if by and not full:
+        raise NotAllowed("Only whoever manages the release can split its scores by meta.")
     chosen_metric = metrics.find(metric or metrics.RULE_BASED.slug)
     tasks = categories.tasks_in(category, columns(release))
     shown = [task.slug for task in tasks if task.slug in release.balance]
     if chosen_metric.replies and not full:
         # A recall for a task with one kind of answer would tell an evaluator all of its labels.
         shown = [task for task in shown if release.balance[task]["true"] and release.balance[task]["false"]]
-    outcomes = Outcome.objects.filter(run__release=release, metric=chosen_metric.slug).order_by("run")
+    outcomes = Outcome.objects.filter(
+        run__release=release, run__trial=None, metric=chosen_metric.slug
+    ).order_by("run")
     if not full:
         outcomes = outcomes.filter(run__published=True)
     unexplained = _count_unexplained(release) if chosen_metric == metrics.MODEL_BASED else 0
@@ -52,6 +62,7 @@ def table(release: Release, *, metric: str = "", category: str = "", full: bool 
             row = _row(outcome.run.name, "model", tallies)
         row.run = outcome.run_id
         row.basis = basis
+        _add_extras(row, outcome.run.score, chosen_metric, is_whole=not category)
         row.notes = _notes(outcome, chosen_metric)
         if unexplained:
             row.notes.append(f"{unexplained:,} unexplained")
@@ -65,7 +76,18 @@ def table(release: Release, *, metric: str = "", category: str = "", full: bool 
     # Where verdicts alone count, a coin's score depends on the labels, which evaluators must not learn.
     if shown and chosen_metric.chance is not None and not unexplained:
         rows.append(Row("Chance", "chance", dict.fromkeys(shown, chosen_metric.chance), chosen_metric.chance))
-    return Table(release.name, chosen_metric, tasks, rows)
+    found = Table(release.name, chosen_metric, tasks, rows)
+    return by_meta.sliced(found, release, by) if by else found
+
+
+def _add_extras(row: Row, score: dict[str, Any], metric: Metric, *, is_whole: bool) -> None:
+    """These figures are about all of a run's tasks, so a table of one category has only the cost."""
+    row.cost = score["cost"]
+    if metric == metrics.RULE_BASED and is_whole and row.overall is not None:
+        row.auc = score.get("auc")
+        if repeats := score.get("repeats"):
+            row.sd = repeats["sd"]
+            row.majority = repeats["majority"]["overall"]
 
 
 def _count_unexplained(release: Release) -> int:
@@ -83,8 +105,12 @@ def _notes(outcome: Outcome, metric: Metric) -> list[str]:
     notes = run.notes
     lacking = {"unparsed": run.score["unparsed"], "without a reply": run.score["errors"]}
     if metric == metrics.MODEL_BASED:
+        lacking["unparsed"] = run.score["model_based"]["unparsed"]
         lacking["not judged"] = scores.basis_of(run.score, metric).lacking - sum(lacking.values())
     notes += [f"{count:,} {words}" for words, count in lacking.items() if count]
+    graded = run.score.get("graded")
+    if graded and (unscored := run.score["samples"] - graded["scored"]):
+        notes.append(f"{unscored:,} with no score")
     if reduced := run.score.get("reduced"):
         notes.append(f"{reduced:,} with reduced images")
     if metric == metrics.MODEL_BASED:

@@ -1,8 +1,8 @@
 """A table of scores by task, whether measured here or reported by the paper."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from typing_extensions import TypedDict
 
@@ -24,6 +24,10 @@ class TableRowJson(TypedDict):
     notes: list[str]
     tasks: dict[str, float]
     basis: BasisJson | None  # of a run, over all its tasks
+    auc: float | None
+    cost: float | None
+    sd: float | None  # of its repeats' overall scores
+    majority: float | None  # the overall score of their majority vote
 
 
 class TableJson(TypedDict):
@@ -44,6 +48,10 @@ class Row:
     notes: list[str] = field(default_factory=list)
     run: int | None = None
     basis: Basis | None = None
+    auc: float | None = None
+    cost: float | None = None
+    sd: float | None = None
+    majority: float | None = None
 
     @property
     def is_unranked(self) -> bool:
@@ -76,7 +84,34 @@ class Row:
             "notes": self.notes,
             "tasks": self.cells,
             "basis": self.basis.as_json() if self.basis else None,
+            "auc": self.auc,
+            "cost": self.cost,
+            "sd": self.sd,
+            "majority": self.majority,
         }
+
+
+class Extra(NamedTuple):
+    """A column for a figure that only some runs have."""
+
+    key: str
+    heading: str
+    of: Callable[[Row], float | None]
+    has_best: bool = True  # whether the highest is marked
+
+    def shown(self, row: Row) -> str:
+        value = self.of(row)
+        if value is None:
+            return ""
+        return f"{value:.2f}" if self.key == "cost" and value >= 1 else f"{value:.3f}"
+
+
+EXTRAS = (
+    Extra("sd", "SD of repeats", lambda row: row.sd, has_best=False),
+    Extra("majority", "Majority vote", lambda row: row.majority),
+    Extra("auc", "AUC", lambda row: row.auc),
+    Extra("cost", "Cost ($)", lambda row: row.cost, has_best=False),
+)
 
 
 @dataclass
@@ -85,6 +120,12 @@ class Table:
     metric: Metric
     tasks: list[Task]
     rows: list[Row]
+    by: str = ""  # the meta field whose values stand in the place of `tasks`, if any
+
+    @property
+    def extras(self) -> list["Extra"]:
+        """The further columns that some row has a figure for."""
+        return [extra for extra in EXTRAS if any(extra.of(row) is not None for row in self.rows)]
 
     @property
     def categories(self) -> list[tuple[str, list[Task]]]:
@@ -103,13 +144,16 @@ class Table:
         return any(row.ci95 for row in self.rows)
 
     @property
-    def best(self) -> dict[str, float]:
-        """The highest score in each column, if several complete runs compete."""
+    def rivals(self) -> list[Row]:
+        """The complete runs, if there are several. Only they compete for the best of a column."""
         rivals = [row for row in self.rows if row.kind == "model" and not row.is_unranked]
-        if len(rivals) < 2:
-            return {}
+        return rivals if len(rivals) > 1 else []
+
+    @property
+    def best(self) -> dict[str, float]:
+        """The highest score in each task's column."""
         best: dict[str, float] = {}
-        for row in rivals:
+        for row in self.rivals:
             for task, value in row.cells.items():
                 best[task] = max(value, best.get(task, value))
         return best

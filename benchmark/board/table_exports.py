@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from benchmark.board.table import Row, Table
@@ -13,7 +14,6 @@ from viver.figures import Basis
 COUNTS = tuple(Basis("sample", 0).columns())
 CSV_BEFORE_TASKS = ("rank", "tied", "model", "notes")
 CSV_AFTER_TASKS = ("overall", "low", "high", "source", *COUNTS)
-MODEL_COLUMN = 1  # in `header`; the only one that is aligned to the left
 LATEX_ESCAPES = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -30,17 +30,40 @@ def number(value: float | None) -> str:
 
 
 def header(table: Table) -> list[str]:
-    return ["Rank", "Model", *(task.column for task in table.tasks), "Overall", "95% interval"]
+    tasks = [task.column for task in table.tasks]
+    return ["Rank", "Model", *tasks, "Overall", "95% interval", *(extra.heading for extra in table.extras)]
 
 
-def cells(table: Table, row: Row, escape: Callable[[str], str] = str) -> list[str]:
+def cells(table: Table, row: Row, escape: Callable[[str], str] = str, bold: str = "{}") -> list[str]:
+    """`bold` is the format of the best figure in a column. Figures that print alike share that."""
+
+    def marked(figure_of: Callable[[Row], float | None]) -> str:
+        shown = number(figure_of(row))
+        best = max((number(figure_of(rival)) for rival in table.rivals), default="")
+        return bold.format(shown) if shown and shown == best and row in table.rivals else shown
+
     caption = escape(" ".join(row.caption.split()))
-    by_task = [number(row.cells.get(task.slug)) for task in table.tasks]
+    by_task = [marked(partial(_cell_of, task.slug)) for task in table.tasks]
     interval = f"{number(row.ci95[0])} to {number(row.ci95[1])}" if row.ci95 else ""
-    return [row.place, caption, *by_task, number(row.overall), interval]
+    extras = [marked(extra.of) if extra.has_best else extra.shown(row) for extra in table.extras]
+    return [row.place, caption, *by_task, marked(lambda each: each.overall), interval, *extras]
+
+
+def _cell_of(task: str, row: Row) -> float | None:
+    return row.cells.get(task)
+
+
+def _for_paper(table: Table, escape: Callable[[str], str], bold: str) -> tuple[list[str], list[list[str]]]:
+    """The headings and the rows, without any column that is empty."""
+    headings = [escape(" ".join(heading.split())) for heading in header(table)]
+    lines = [cells(table, row, escape, bold) for row in table.rows]
+    kept = [column for column in range(len(headings)) if not lines or any(line[column] for line in lines)]
+    return [headings[column] for column in kept], [[line[column] for column in kept] for line in lines]
 
 
 def as_csv(table: Table) -> str:
+    """Programs read this one, so a task keeps its column even if that is empty."""
+
     def inert(words: str) -> str:
         """An apostrophe keeps a spreadsheet from running the text as a formula."""
         return f"'{words}" if words.lstrip().startswith(("=", "+", "-", "@")) else words
@@ -52,15 +75,19 @@ def as_csv(table: Table) -> str:
     writer = csv.writer(buffer, lineterminator="\n")
     source = f"{table.metric.label}: {table.title}"
     slugs = [task.slug for task in table.tasks]
-    headings = [f"task:{slug}" if slug in CSV_BEFORE_TASKS + CSV_AFTER_TASKS else slug for slug in slugs]
-    writer.writerow([*CSV_BEFORE_TASKS, *headings, *CSV_AFTER_TASKS])
+    extras = [extra for extra in table.extras if extra.key not in slugs]
+    headings = [
+        f"task:{slug}" if slug in CSV_BEFORE_TASKS + CSV_AFTER_TASKS else inert(slug) for slug in slugs
+    ]
+    writer.writerow([*CSV_BEFORE_TASKS, *headings, *CSV_AFTER_TASKS, *(extra.key for extra in extras)])
     for row in table.rows:
         low, high = row.ci95 or (None, None)
         by_task = [exact(row.cells.get(slug)) for slug in slugs]
         names = [inert(row.name), inert(", ".join(row.notes))]
         overall = [exact(row.overall), exact(low), exact(high)]
         counts = row.basis.columns().values() if row.basis else ["" for _ in COUNTS]
-        writer.writerow([row.rank, str(row.tied).lower(), *names, *by_task, *overall, source, *counts])
+        more = [exact(extra.of(row)) for extra in extras]
+        writer.writerow([row.rank, str(row.tied).lower(), *names, *by_task, *overall, source, *counts, *more])
     return buffer.getvalue()
 
 
@@ -68,9 +95,9 @@ def as_markdown(table: Table) -> str:
     def escape(words: str) -> str:
         return re.sub(r"[\\`*_\[\]<>|&~$!#@:]", r"\\\g<0>", words)
 
-    headings = [escape(heading) for heading in header(table)]
-    rule = [":--" if column == MODEL_COLUMN else "--:" for column in range(len(headings))]
-    lines = [headings, rule, *(cells(table, row, escape) for row in table.rows)]
+    headings, rows = _for_paper(table, escape, "**{}**")
+    rule = [":--" if column == headings.index("Model") else "--:" for column in range(len(headings))]
+    lines = [headings, rule, *rows]
     body = "".join(f"| {' | '.join(line)} |\n" for line in lines)
     return f"{table.metric.label}: {escape(table.title)}\n\n{body}"
 
@@ -79,11 +106,13 @@ def as_latex(table: Table) -> str:
     def escape(words: str) -> str:
         return words.translate(str.maketrans(LATEX_ESCAPES))
 
-    def lines(*, models: bool) -> list[str]:
-        rows = (row for row in table.rows if (row.kind == "model") == models)
-        return [" & ".join(cells(table, row, escape)) + r" \\" for row in rows]
+    headings, rows = _for_paper(table, escape, r"\textbf{{{}}}")
 
-    alignments = "".join("l" if column == MODEL_COLUMN else "r" for column in range(len(header(table))))
+    def lines(*, models: bool) -> list[str]:
+        chosen = (line for row, line in zip(table.rows, rows, strict=True) if (row.kind == "model") == models)
+        return [" & ".join(line) + r" \\" for line in chosen]
+
+    alignments = "".join("l" if column == headings.index("Model") else "r" for column in range(len(headings)))
     return "\n".join(
         [
             r"% Needs \usepackage{booktabs,graphicx}",
@@ -92,7 +121,7 @@ def as_latex(table: Table) -> str:
             r"\resizebox{\linewidth}{!}{%",
             rf"\begin{{tabular}}{{{alignments}}}",
             r"\toprule",
-            " & ".join(map(escape, header(table))) + r" \\",
+            " & ".join(headings) + r" \\",
             r"\midrule",
             *lines(models=True),
             r"\midrule",

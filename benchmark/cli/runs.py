@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from benchmark.cli import scores
+from benchmark.cli.score_report import figure, report
 from viver.console import Result, action, background_option, budget_option, table
 from viver.text import counted
 
@@ -21,7 +22,7 @@ run_argument = click.argument("run_id", metavar="ID", type=int)
 
 def _score(run: "Run") -> Result:
     assert run.score
-    return Result(run.score, scores.report(run.score))
+    return Result(run.score, report(run.score))
 
 
 @click.group()
@@ -51,16 +52,18 @@ def list_runs(release: str | None) -> Result:
 
 @run.command()
 @run_argument
+@scores.by_option
 @action()
-def show(run_id: int) -> Result:
+def show(run_id: int, by: str) -> Result:
     """Show a run's settings and score."""
     from benchmark import runs
 
     found = runs.find(run_id)
     parts = [f"{found} on {found.release}: {', '.join([found.state, *found.notes])}."]
-    if found.score:
-        parts.append(scores.report(found.score))
-    return Result(runs.describe(found), "\n\n".join(parts))
+    score = scores.with_slices(found, found.score, by) if found.score else None
+    if score:
+        parts.append(report(score))
+    return Result({**runs.describe(found), "score": score}, "\n\n".join(parts))
 
 
 @run.command("replies")
@@ -110,6 +113,20 @@ def rescore(run_id: int, parser: str | None) -> Result:
 
 
 @run.command()
+@run_argument
+@click.option("--from", "source_id", type=int, metavar="RUN", help="A run of this model on another release.")
+@click.option("--undo", is_flag=True, help="Go by the model's own words again.")
+@action()
+def threshold(run_id: int, source_id: int | None, undo: bool) -> Result:
+    """Rescore a run with the threshold that is best for another. It asks no model."""
+    from benchmark import runs
+
+    if undo == (source_id is not None):
+        raise click.UsageError("Give --from RUN, or --undo.")
+    return _score(runs.set_threshold(runs.find(run_id), None if source_id is None else runs.find(source_id)))
+
+
+@run.command()
 @scores.file_argument
 @click.option("--release", metavar="NAME", required=True)
 @click.option("--name", help="Its name on the leaderboard. Default: the file's.")
@@ -119,7 +136,7 @@ def rescore(run_id: int, parser: str | None) -> Result:
 def upload(
     file: Path, release: str, name: str | None, parser: str, reply_style: "ReplyStyle | None"
 ) -> Result:
-    """Store a file of replies in the authors' shape as a run."""
+    """Store a file as a run: the authors' replies, or rows of id with answer, score or output."""
     from benchmark import releases
     from benchmark.runs import reply_exchange
     from benchmark.scoring import reply_file
@@ -144,7 +161,7 @@ def export(run_id: int, out: Path) -> Result:
     found = runs.find(run_id)
     with out.open("w", encoding="utf-8") as file:
         file.writelines(reply_exchange.export(found))
-    size = found.release.size
+    size = found.size
     return Result({"exported": size, "path": str(out)}, f"Wrote {counted(size, 'row')} to {out}.")
 
 
@@ -159,7 +176,7 @@ def compare(a: int, b: int) -> Result:
 
     found = comparison.compare(runs.find(a), runs.find(b))
     rows = (
-        [name, f"{test['a']:.3f}", f"{test['b']:.3f}", scores.figure(test, "difference"), f"{test['p']:.3f}"]
+        [name, f"{test['a']:.3f}", f"{test['b']:.3f}", figure(test, "difference"), f"{test['p']:.3f}"]
         for name, test in (*found["metrics"].items(), *found["tasks"].items())
     )
     alone = f"Only run {a} is right on {found['only_a_right']:,}, only run {b} on {found['only_b_right']:,}."
@@ -183,9 +200,7 @@ def check_judge(run_id: int, same: tuple[str, ...], different: tuple[str, ...]) 
     for sample in (*same, *different):
         judge_checks.record(found, sample, sample in same, by=None)
     state = judge_checks.progress(found, None)
-    lines = [
-        f"Checked {state['audited']:,} of {state['cases']:,}. Agreement: {scores.figure(state, 'agreement')}"
-    ]
+    lines = [f"Checked {state['audited']:,} of {state['cases']:,}. Agreement: {figure(state, 'agreement')}"]
     if case := state["next"]:
         lines += [f"{key.capitalize()}: {value}" for key, value in case.items()]
     return Result(state, "\n".join(lines))

@@ -1,4 +1,4 @@
-"""`viver evaluate` and `viver score`, and how commands print a score."""
+"""`viver evaluate` and `viver score`."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from viver.console import Result, action, background_option, follow, job_failure, printable, run_job, table
+from benchmark.cli.score_report import report
+from viver.console import Result, action, background_option, follow, job_failure, printable, run_job
 from viver.errors import did_you_mean
-from viver.text import counted
 
 if TYPE_CHECKING:
     from benchmark.models import Run
+    from benchmark.runs.experiments import Experiment
     from inference.verdicts.parsing import Parser, ReplyStyle
 
 PARSERS = click.Choice(["standard", "official"])
@@ -22,63 +23,36 @@ style_option = click.option(
     "--reply-style", type=click.Choice(["json", "yes-no"]), help="Default: what the file says, or json."
 )
 judge_option = click.option("--judge", metavar="NAME", default="", help="A model that checks explanations.")
+by_option = click.option(
+    "--by", metavar="FIELD", default="", help="Also score each value of this meta field."
+)
 file_argument = click.argument("file", type=click.Path(path_type=Path))
 
 
-def figure(part: Mapping[str, Any], key: str = "overall") -> str:
-    """The value under `key`, with the part's interval."""
-    if part[key] is None:
-        return "none"
-    low, high = part["ci95"]
-    return f"{part[key]:.3f} (95% interval {low:.3f} to {high:.3f})"
+def with_slices(run: "Run", score: Mapping[str, Any], by: str) -> Mapping[str, Any]:
+    from benchmark.runs import slices
+
+    return {**score, "slices": slices.of_run(run, by)} if by else score
 
 
-def _figures(score: Mapping[str, Any]) -> list[str]:
-    from benchmark.scoring import metrics, scores
-
-    rows = (
-        [task, part["correct"], part["total"], f"{part['accuracy']:.3f}"]
-        for task, part in score["tasks"].items()
-    )
-    lines = [
-        table(["Task", "Correct", "Total", "Accuracy"], rows),
-        "",
-        f"Overall, the mean over tasks: {scores.overall(score).as_text()}",
-        f"Micro, the mean over samples: {score['micro']:.3f}",
-    ]
-    if judged := score["model_based"]:
-        undecided = "" if judged["complete"] and not judged["judge_unparsed"] else ", incomplete"
-        model_based = scores.overall(score, metrics.MODEL_BASED).as_text()
-        lines.append(f"Model-based, judged by {judged['judge']}{undecided}: {model_based}")
-        if unexplained := judged.get("unexplained"):
-            have = counted(unexplained, "false sample has", "false samples have")
-            lines.append(f"{have} no explanation to judge by, so only the verdict counts there.")
-    extras = [metric for metric in scores.EXTRAS if score[metric.key]]
-    return lines + [f"{metric.label}: {figure(score[metric.key])}" for metric in extras]
-
-
-def report(score: Mapping[str, Any]) -> str:
-    """The score of a run or of a reply file, in words."""
-    from benchmark.scoring import scores
-
-    overall = scores.overall(score)
-    lines = _figures(score) if overall.value is not None else [f"Overall: {overall.as_text()}"]
-    lines.append(f"Parser: {score['parser']}. Unparsed: {score['unparsed']:,}. Errors: {score['errors']:,}.")
-    if reduced := score.get("reduced"):
-        lines.append(f"The images of {counted(reduced, 'sample')} were reduced to fit the model's limits.")
-    if score["missing_tasks"]:
-        lines.append(f"Not in the mean, having no replies: {', '.join(score['missing_tasks'])}.")
-    if score.get("cost") is not None:
-        lines.append(f"Cost: ${score['cost']:,.4f}")
-    if "run" in score:
-        warning = "" if score["complete"] else " It is incomplete and unranked."
-        lines.append(f"This is run {score['run']}.{warning}")
-    return "\n".join(lines)
-
-
-def work_on(run: "Run", *, background: bool) -> Result:
+def work_on(run: "Run", *, background: bool, by: str = "") -> Result:
     assert run.job
-    return run_job(run.job, background=background, report=report)
+    result = run_job(run.job, background=background, report=report)
+    if background or not by:
+        return result
+    score = with_slices(run, result.data, by)
+    return Result(score, report(score), result.failure)
+
+
+def _experiment(template: str | None, system_prompt: str | None, **given: Any) -> "Experiment":
+    from benchmark.runs.experiments import Experiment
+    from inference.verdicts import wording
+    from viver.schemas import parse
+
+    name = "" if template in (None, "none", wording.PLAIN) else Path(str(template)).stem[:100]
+    return parse(
+        Experiment, {**wording.from_options(template, system_prompt), "template_name": name, **given}
+    )
 
 
 @click.command()
@@ -88,26 +62,61 @@ def work_on(run: "Run", *, background: bool) -> Result:
 )
 @judge_option
 @parser_option
+@click.option("--template", metavar="FILE|plain|none", help="Ask in these words. plain suits small models.")
+@click.option("--system-prompt", metavar="FILE|none", help="Send this before each question.")
+@click.option("--temperature", type=float, help="Default: the model's.")
+@click.option("--limit", type=int, metavar="N", help="A trial of N samples, which is never ranked.")
+@click.option("--repeats", type=int, metavar="K", default=1, help="Ask each sample K times.")
+@click.option(
+    "--threshold-from", type=int, metavar="RUN", help="Apply the threshold that is best for that run."
+)
+@by_option
 @click.option("--new", "fresh", is_flag=True, help="Start afresh, even if this model has an unfinished run.")
 @click.option("--budget", type=float, metavar="DOLLARS", help="Pause a model's run once it has spent this.")
 @background_option
 @action()
-def evaluate(release: str, models: tuple[str, ...], **options: Any) -> Result:
+def evaluate(
+    release: str,
+    models: tuple[str, ...],
+    judge: str,
+    parser: str,
+    by: str,
+    fresh: bool,
+    budget: float | None,
+    background: bool,
+    **varied: Any,
+) -> Result:
     """Score models on a release, one after another. Naming a model again continues its interrupted run."""
     from benchmark import releases, runs
-    from benchmark.runs import starting
+    from benchmark.runs import slices, starting
+    from inference.calling import costs
 
     found = releases.find(release)
-    background = options["background"]
+    experiment = _experiment(**varied)
     names = list(dict.fromkeys(models))
-    if len(names) == 1:
-        return work_on(runs.evaluate(found, names[0], **options), background=background)
+    # What would be refused is refused before any model has been paid for.
+    if by:
+        slices.values_by_position(found, by)
     for name in names:
-        starting.check_model(name, parser=options["parser"], budget=options["budget"])
-    results = {
-        name: _work_on_one_of_several(runs.evaluate(found, name, **options), background=background)
-        for name in names
-    }
+        planned = starting.planned(found, name, parser=parser, experiment=experiment, by=None)
+        if budget is not None:
+            costs.require_prices(name, planned.spec)
+
+    def start(name: str) -> "Run":
+        return runs.evaluate(
+            found,
+            name,
+            judge=judge,
+            parser=parser,
+            fresh=fresh,
+            budget=budget,
+            experiment=experiment,
+            background=background,
+        )
+
+    if len(names) == 1:
+        return work_on(start(names[0]), background=background, by=by)
+    results = {name: _work_on_one_of_several(start(name), background=background, by=by) for name in names}
     return Result(
         {"models": {name: result.data for name, result in results.items()}},
         "\n\n".join(f"{name}\n{result.text}" for name, result in results.items()),
@@ -115,7 +124,7 @@ def evaluate(release: str, models: tuple[str, ...], **options: Any) -> Result:
     )
 
 
-def _work_on_one_of_several(run: "Run", *, background: bool) -> Result:
+def _work_on_one_of_several(run: "Run", *, background: bool, by: str) -> Result:
     """As `work_on`, but a run that ends with no score does not stop the other models."""
     if background:
         return work_on(run, background=True)
@@ -124,7 +133,8 @@ def _work_on_one_of_several(run: "Run", *, background: bool) -> Result:
     follow(job)
     if job.result is None:
         return Result({"job": job.pk, "error": job_failure(job)}, "It has no score.", job_failure(job))
-    return Result(job.result, report(job.result), job_failure(job))
+    score = with_slices(run, job.result, by)
+    return Result(score, report(score), job_failure(job))
 
 
 @click.command()

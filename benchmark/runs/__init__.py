@@ -1,6 +1,6 @@
 """A run is one model's replies on one release. `find` and `find_to_change` check who may have one."""
 
-from benchmark.runs.managing import delete, publish, rescore
+from benchmark.runs.managing import delete, publish, rescore, set_threshold
 from benchmark.runs.reading import RunJson, describe, find, find_to_change, listed, visible_settings
 from benchmark.runs.starting import complete, evaluate
 
@@ -15,5 +15,6 @@ __all__ = [
     "listed",
     "publish",
     "rescore",
+    "set_threshold",
     "visible_settings",
 ]

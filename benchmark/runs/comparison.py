@@ -48,6 +48,8 @@ def compare(a: Run, b: Run) -> ComparisonJson:
         raise ViverError(
             "The runs are on different releases, so their samples cannot be paired. Choose two on one."
         )
+    if a.trial != b.trial:
+        raise ViverError("A trial has only some of the samples. Compare it with a trial of the same size.")
     for run in (a, b):
         if not run.complete:
             raise ViverError(f"Run {run.pk} is incomplete. Complete it before comparing it.")
@@ -137,7 +139,7 @@ def often_missed(release: Release) -> list[Miss]:
     """
     wrong = np.zeros(release.size, int)
     right = np.zeros(release.size, int)
-    for run in release.runs.filter(complete=True).only("marks", "release"):
+    for run in release.runs.filter(complete=True, trial=None).only("marks", "release"):
         wrong += _marks(run) == WRONG
         right += _marks(run) == RIGHT
     verdicts = wrong + right

@@ -5,13 +5,15 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef
 
+from annotation.tasks.definition import CAPTION_TASKS
 from benchmark.models import Reply, Run
 from benchmark.runs import judging, managing, replies, results
 from benchmark.scoring import judge
-from inference import chat, verifier
+from inference import chat
 from inference.calling.caller import Bill
 from inference.calling.model_job import ModelJob
 from inference.spec import Spec
+from inference.verifier import Claim
 from viver.errors import TryLater, ViverError
 from viver.images import image_store
 from viver.jobs import Item, JobFailure
@@ -20,9 +22,22 @@ from viver.text import counted
 
 CASE_PREFIX = "case "  # begins the key of an item for the judge
 
+Outcome = list[chat.Reply] | Exception  # a reply for each repeat, or the judge's one
+
 
 def _is_for_judge(item: Item) -> bool:
     return item.key.startswith(CASE_PREFIX)
+
+
+def _claim(payload: dict[str, Any]) -> Claim:
+    """The items of version 0.2 have only the question and the images."""
+    return Claim(
+        payload["text"],
+        image_store.Files(payload["images"]),
+        prompt=payload.get("prompt", ""),
+        is_caption=payload.get("task") in CAPTION_TASKS,
+        checks=payload.get("checks", ()),
+    )
 
 
 class Evaluate(ModelJob):
@@ -84,9 +99,12 @@ class Evaluate(ModelJob):
         if self.run.origin != Run.Origin.MEASURED:
             return
         has_reply = Exists(self.run.replies.filter(entry=OuterRef("pk")))
-        unanswered = self.run.release.entries.exclude(has_reply).only("release", "key", "question", "images")
-        for entry, size in replies.with_sizes(unanswered):
+        unanswered = self.run.entries.exclude(has_reply).defer("explanation", "regions", "credit", "meta")
+        # A local model encodes an image once if the questions about it come together.
+        order = ("images", "position") if self.model.spec.is_local else ("position",)
+        for entry, size in replies.with_sizes(unanswered, order):
             payload = {"entry": entry.pk, "text": entry.question, "images": entry.images, "size": size}
+            payload |= {"prompt": entry.prompt, "task": entry.task, "checks": entry.checklist}
             yield Item(f"sample {entry.key}", payload)
 
     def next_phase(self) -> Iterator[Item]:
@@ -98,28 +116,28 @@ class Evaluate(ModelJob):
         self.report_result(dict(results.update(self.run)))
         return (Item(CASE_PREFIX + case.digest, {"text": case.text}) for case in judging.open_cases(self.run))
 
-    def work(self, item: Item) -> chat.Reply | Exception:
+    def work(self, item: Item) -> Outcome:
         return self.work_on_batch([item])[0]
 
-    def work_on_batch(self, items: Sequence[Item]) -> list[chat.Reply | Exception]:
+    def work_on_batch(self, items: Sequence[Item]) -> list[Outcome]:
         # A resume makes failed samples pending again beside open cases, so a batch can hold both.
         samples = [item for item in items if not _is_for_judge(item)]
         cases = [item for item in items if _is_for_judge(item)]
-        outcomes: list[chat.Reply | Exception] = []
+        outcomes: list[Outcome] = []
         if samples:
-            outcomes += self.model.ask_many([self._sample_request(item) for item in samples])
+            outcomes += self._ask_model(samples)
         if cases:
             requests = [chat.Request(item.payload["text"]) for item in cases]
             outcomes += map(self._until_decided, requests, self.judge.ask_many(requests))
         by_key = {item.key: outcome for item, outcome in zip(samples + cases, outcomes, strict=True)}
         return [by_key[item.key] for item in items]
 
-    def _until_decided(self, request: chat.Request, first: chat.Reply | Exception) -> chat.Reply | Exception:
+    def _until_decided(self, request: chat.Request, first: chat.Reply | Exception) -> Outcome:
         """The judge's last reply, after asking again while it holds no decision."""
         if isinstance(first, Exception):
             return first
         try:
-            return self.judge.ask_until_readable(
+            last = self.judge.ask_until_readable(
                 request,
                 lambda reply: reply,
                 Bill(),
@@ -128,17 +146,26 @@ class Evaluate(ModelJob):
             )
         except (ViverError, TryLater) as error:
             return error
+        return [last]
 
-    def _sample_request(self, item: Item) -> chat.Request:
-        files = image_store.Files(item.payload["images"])
-        return verifier.request(self.model.spec, item.payload["text"], files)
+    def _ask_model(self, samples: Sequence[Item]) -> Iterator[Outcome]:
+        spec = self.model.spec
+        times = self.run.repeats
+        # A JSON reply goes on to an explanation and a box, which are scored too.
+        brief = spec.score == "logprobs" and spec.reply_style == "yes-no" and not self.run.judge
+        claims = [_claim(item.payload) for item in samples for _ in range(times)]
+        outcomes = self.model.grade_many(claims, brief=brief)
+        for start in range(0, len(outcomes), times):
+            repeats = outcomes[start : start + times]
+            errors = [outcome for outcome in repeats if isinstance(outcome, Exception)]
+            yield errors[0] if errors else [reply for reply in repeats if isinstance(reply, chat.Reply)]
 
-    def commit(self, finished: Sequence[tuple[Item, chat.Reply]]) -> None:
+    def commit(self, finished: Sequence[tuple[Item, list[chat.Reply]]]) -> None:
         new_replies = []
         decisions = {}
         for item, said in finished:
             if _is_for_judge(item):
-                decisions[item.key.removeprefix(CASE_PREFIX)] = said
+                decisions[item.key.removeprefix(CASE_PREFIX)] = said[0]
             else:
                 entry_id = item.payload["entry"]
                 new_replies.append(

@@ -3,10 +3,10 @@
 from django.db import transaction
 
 from benchmark.models import Run
-from benchmark.runs import judging, replies, results
+from benchmark.runs import judging, replies, results, thresholds
 from inference import registry
 from viver import activity_log
-from viver.errors import Conflict
+from viver.errors import Conflict, ViverError
 
 
 def lock_idle(run: Run) -> None:
@@ -38,6 +38,22 @@ def rescore(run: Run, *, parser: str = "") -> Run:
     results.update(run)
     activity_log.record("run.rescore", run.caption)
     return run
+
+
+@transaction.atomic
+def set_threshold(run: Run, source: Run | None) -> Run:
+    """Rescore with the threshold that is best for `source`, or with none, so that the model's words count."""
+    lock_idle(run)
+    threshold = None
+    if source:
+        if not run.replies.exclude(score=None).exists():
+            raise ViverError(f"Run {run.pk} has no scores for a threshold to divide.")
+        spec = run.spec if run.origin == Run.Origin.MEASURED else None
+        threshold = thresholds.fitted(source, run.release, spec)
+    run.settings["threshold"] = threshold
+    run.fitted_on = source.release.name if source else ""
+    run.save(update_fields=["settings", "fitted_on"])
+    return rescore(run)
 
 
 def publish(run: Run, published: bool = True) -> Run:

@@ -47,6 +47,9 @@ class RunJson(TypedDict):
     state: str
     parser: str
     settings: dict[str, Any]  # the model's; for an upload, only how to read its replies
+    template: str  # the name of its wording, if that is not the usual one
+    repeats: int
+    trial: bool
     published: bool
     score: RunScoreJson | None
     judge: str | None
@@ -63,6 +66,9 @@ def describe(run: Run, viewer: User | None = None) -> RunJson:
         "state": run.state,
         "parser": run.parser,
         "settings": visible_settings(run, viewer),
+        "template": run.template,
+        "repeats": run.repeats,
+        "trial": run.trial is not None,
         "published": run.published,
         "score": run.score,
         "judge": run.judge or None,

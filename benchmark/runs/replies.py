@@ -1,6 +1,7 @@
 """Reading a model's replies into verdicts, and looking through them."""
 
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 from typing import NamedTuple, cast
 
 from django.db.models import F, Q, QuerySet
@@ -10,6 +11,7 @@ from annotation.samples import bulk_import
 from benchmark import releases
 from benchmark.models import Entry, Reply, Run
 from inference import chat, verifier
+from inference.calling import grading
 from inference.spec import Spec
 from inference.verdicts.parsing import PARSERS, Parser
 from viver.errors import ViverError
@@ -25,6 +27,7 @@ class Reading(NamedTuple):
     explanation: str
     regions: list[list[float]]
     problem: str
+    score: float | None
 
 
 class Filter(NamedTuple):
@@ -57,36 +60,55 @@ def sizes(entries: Sequence[Entry]) -> list[Size]:
     return [(images[digest].width, images[digest].height) for digest in digests]
 
 
-def with_sizes(entries: QuerySet[Entry]) -> Iterator[tuple[Entry, Size]]:
-    for chunk in bulk_import.chunks(entries.order_by("position").iterator(bulk_import.CHUNK)):
+def with_sizes(
+    entries: QuerySet[Entry], order: Sequence[str] = ("position",)
+) -> Iterator[tuple[Entry, Size]]:
+    for chunk in bulk_import.chunks(entries.order_by(*order).iterator(bulk_import.CHUNK)):
         yield from zip(chunk, sizes(chunk), strict=True)
 
 
 def _read(run: Run, spec: Spec, said: chat.Reply, size: Size) -> Reading:
     found = verifier.read(spec, said, size=size, parser=cast(Parser, run.parser))
-    return Reading(found.answer, found.explanation, [list(box) for box in found.regions], found.problem)
+    score = found.score if said.score is None else said.score
+    return Reading(
+        found.answer, found.explanation, [list(box) for box in found.regions], found.problem, score
+    )
 
 
-def build(run: Run, spec: Spec, entry_id: int, said: chat.Reply, size: Size) -> Reply:
-    """An unsaved reply. `spec` is `run.spec`, which is slow to make, so the caller makes it once."""
-    reading = _read(run, spec, said, size)
-    return Reply(run_id=run.pk, entry_id=entry_id, **vars(said), **reading._asdict())
+def build(run: Run, spec: Spec, entry_id: int, repeats: Sequence[chat.Reply], size: Size) -> Reply:
+    """An unsaved reply. `spec` is `run.spec`, which is slow to make, so the caller makes it once.
+
+    Of several repeats, the first with the majority's verdict stands for them all, with their mean score.
+    """
+    readings = [_read(run, spec, said, size) for said in repeats]
+    place = grading.majority_place([reading.verdict for reading in readings])
+    fields = vars(grading.with_usage_of(repeats, repeats[place])) | readings[place]._asdict()
+    if len(repeats) > 1:
+        scores = [each.score for each in readings if each.verdict is not None and each.score is not None]
+        fields["score"] = fmean(scores) if scores else None
+        fields["repeats"] = [
+            {"said": vars(said), "verdict": reading.verdict}
+            for said, reading in zip(repeats, readings, strict=True)
+        ]
+    return Reply(run_id=run.pk, entry_id=entry_id, **fields)
 
 
 def read_again(run: Run) -> None:
-    """Apply the run's parser to what the model said. A changed reading loses its judgement."""
+    """Apply the run's parser and threshold to what the model said. A changed reading loses its judgement."""
     spec = run.spec
+    read_fields = [*Reading._fields, "repeats"]
     for chunk in bulk_import.chunks(run.replies.select_related("entry").iterator(bulk_import.CHUNK)):
         changed = []
         for reply, size in zip(chunk, sizes([reply.entry for reply in chunk]), strict=True):
-            stored = Reading(reply.verdict, reply.explanation, reply.regions, reply.problem)
-            if _read(run, spec, reply.said, size) != stored:
-                changed.append(build(run, spec, reply.entry_id, reply.said, size))
+            repeats = [chat.Reply(**each["said"]) for each in reply.repeats] or [reply.said]
+            new = build(run, spec, reply.entry_id, repeats, size)
+            if any(getattr(new, name) != getattr(reply, name) for name in read_fields):
+                changed.append(new)
         Reply.objects.bulk_create(
             changed,
             update_conflicts=True,
             unique_fields=["run", "entry"],
-            update_fields=[*Reading._fields, "judgement"],
+            update_fields=sorted({*read_fields, *vars(chat.Reply()), "judgement"}),
         )
 
 
@@ -116,6 +138,8 @@ class ReplyJson(TypedDict):
     explanation: str
     regions: list[list[float]]
     problem: str
+    score: float | None
+    repeats: list[bool | None]  # the verdict of each, if the sample was asked several times
     correct: bool
     consistent: bool | None  # the judge's decision, if there is one
 
@@ -135,6 +159,8 @@ def describe(reply: Reply) -> ReplyJson:
         "explanation": reply.explanation,
         "regions": reply.regions,
         "problem": reply.problem,
+        "score": None if reply.verdict is None else reply.score,
+        "repeats": [each["verdict"] for each in reply.repeats],
         "correct": reply.is_right,
         "consistent": reply.judgement.consistent if reply.judgement else None,
     }

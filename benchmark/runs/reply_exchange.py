@@ -50,7 +50,7 @@ def upload(
         for entry, size in replies.with_sizes(release.entries.only("release", "images")):
             line = matched.get(entry.pk)
             if line and line.output is not None:
-                yield replies.build(run, spec, entry.pk, line.said, size)
+                yield replies.build(run, spec, entry.pk, [line.said], size)
 
     for chunk in bulk_import.chunks(unsaved_replies()):
         Reply.objects.bulk_create(chunk)
@@ -85,11 +85,13 @@ class ExportedReplyJson(TypedDict):
     input_tokens: NotRequired[int]
     output_tokens: NotRequired[int]
     seconds: NotRequired[float]
+    score: NotRequired[float]
+    repeats: NotRequired[list[str]]  # the text of each; `output` is the majority's
 
 
 def _rows(run: Run) -> Iterator[ExportedReplyJson]:
     for start in range(0, run.release.size, bulk_import.CHUNK):
-        entries = run.release.entries.filter(position__range=(start, start + bulk_import.CHUNK - 1))
+        entries = run.entries.filter(position__range=(start, start + bulk_import.CHUNK - 1))
         by_entry = {reply.entry_id: reply for reply in run.replies.filter(entry__in=entries)}
         for entry in entries.order_by("position"):
             yield _row(run, entry, by_entry.get(entry.pk))
@@ -110,5 +112,7 @@ def _row(run: Run, entry: Entry, reply: Reply | None) -> ExportedReplyJson:
         row["error"] = "no reply"
         return row
     said = vars(reply.said)
-    details = {name: said[name] for name in reply_file.DETAILS if said[name] not in ("", None)}
+    details = {name: said[name] for name in (*reply_file.DETAILS, "score") if said[name] not in ("", None)}
+    if reply.repeats:
+        details["repeats"] = [each["said"]["text"] for each in reply.repeats]
     return cast(ExportedReplyJson, {**row, **details})

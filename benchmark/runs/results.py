@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from typing import Any, NotRequired
 
 from django.db import transaction
-from django.db.models import Count, F, Q, QuerySet, Sum
+from django.db.models import Count, F, Q, QuerySet, Sum, Value
 from typing_extensions import TypedDict
 
 from annotation.samples import bulk_import
 from benchmark.models import Judgement, Outcome, Reply, Run
 from benchmark.scoring import metrics, regions, scores
-from benchmark.scoring.metrics import Mark
+from benchmark.scoring.metrics import Mark, Repeat
+from inference import chat
 from inference.calling import costs
 from inference.spec import Spec
 from viver.figures import Basis, BasisJson, Gap
@@ -49,26 +50,33 @@ class RunScoreJson(scores.RuleBasedScoreJson, UsageJson):
     reply_style: str
     seconds: float | None
     reduced: NotRequired[int]  # samples with an image that was sent smaller. Scores of 0.2 lack the key.
+    threshold: NotRequired[float | None]
+    trial: NotRequired[bool]
     model_based: ModelBasedScoreJson | None
 
 
 @transaction.atomic
 def update(run: Run) -> RunScoreJson:
     """Score the run, and store the score with what the leaderboard needs."""
-    by_position = _marks(run)
+    by_position = marks_of(run)
     marks = list(by_position.values())
     judge = run.judge_spec
     measured = scores.measure(marks, judged=judge is not None)
     model_based = _model_based(run, judge, marks, measured) if judge else None
-    errors = run.release.size - len(marks)
+    errors = run.size - len(marks)
+    spec = run.spec
     score: RunScoreJson = {
         "run": run.pk,
-        **scores.score(marks, measured, errors=errors, parser=run.parser, tasks=run.release.balance),
+        **scores.score(
+            marks, measured, errors=errors, parser=run.parser, tasks=run.release.balance, method=spec.score
+        ),
         "model_based": model_based,
         "reply_style": run.settings["reply_style"],
-        **_usage(run.replies.all(), run.spec),
+        **_usage(run.replies.all(), spec, F("calls")),
         "seconds": run.replies.aggregate(seconds=Sum("seconds"))["seconds"],
         "reduced": run.replies.exclude(reduced_to="").count(),
+        "threshold": spec.threshold,
+        "trial": run.trial is not None,
     }
     run.score = score
     run.complete = score["complete"]
@@ -83,12 +91,14 @@ def update(run: Run) -> RunScoreJson:
     return score
 
 
-def _marks(run: Run) -> dict[int, Mark]:
+def marks_of(run: Run) -> dict[int, Mark]:
     """By position, in order, so that two complete runs list their clusters alike."""
     gave_boxes = run.replies.exclude(regions=[]).exists()
     rows = run.replies.order_by("entry__position").values(
         "verdict",
         "regions",
+        "score",
+        "repeats",
         position=F("entry__position"),
         task=F("entry__task"),
         truth=F("entry__answer"),
@@ -115,6 +125,8 @@ def _marks(run: Run) -> dict[int, Mark]:
             iou=iou,
             images=metrics.image_cluster(row["task"], row["images"]),
             gap=gaps.get(row["position"], Gap.UNREADABLE),
+            score=None if row["verdict"] is None else row["score"],
+            repeats=tuple(Repeat(each["verdict"], chat.Reply(**each["said"]).gap) for each in row["repeats"]),
         )
     return marks
 
@@ -141,11 +153,11 @@ def _packed(by_position: dict[int, Mark], size: int) -> bytes:
     return bytes(packed)
 
 
-def _usage(calls: QuerySet[Reply] | QuerySet[Judgement], spec: Spec) -> UsageJson:
+def _usage(calls: QuerySet[Reply] | QuerySet[Judgement], spec: Spec, per_row: F | Value) -> UsageJson:
     """The cost is unknown if the model has no prices, or if there were no calls."""
     tokens = calls.aggregate(input=Sum("input_tokens"), output=Sum("output_tokens"))
-    counts = calls.values_list("input_tokens", "output_tokens").iterator()
-    of_calls = [costs.of_call(spec, input_tokens, output_tokens) for input_tokens, output_tokens in counts]
+    counts = calls.values_list("input_tokens", "output_tokens", per_row).iterator()
+    of_calls = [costs.of_call(spec, *counted) for counted in counts]
     known = [cost for cost in of_calls if cost is not None]
     return {
         "tokens": {"input": tokens["input"], "output": tokens["output"]},
@@ -157,8 +169,9 @@ def _model_based(
     run: Run, judge: Spec, marks: list[Mark], measured: scores.Measurements
 ) -> ModelBasedScoreJson:
     judgements = Judgement.objects.filter(pk__in=run.replies.values("judgement"))
+    marks = [mark._replace(repeats=()) for mark in marks]
     decided = [mark for mark in marks if not mark.awaits_judge]
-    errors = run.release.size - len(decided)
+    errors = run.size - len(decided)
     undecided = run.replies.exclude(judgement=None).filter(judgement__consistent=None)
     by_judge = Basis.count("sample", map(Gap, undecided.values_list("judgement__gap", flat=True)))
     basis = scores.count_gaps(decided, errors - by_judge.total) + by_judge
@@ -170,8 +183,8 @@ def _model_based(
         "complete": not errors,
         "judge": run.judge,
         "judge_unparsed": by_judge.total,
-        "unexplained": run.release.entries.filter(answer=False, explanation="").count(),
-        **_usage(judgements, judge),
+        "unexplained": run.entries.filter(answer=False, explanation="").count(),
+        **_usage(judgements, judge, Value(1)),
         "model_based": None,
     }
 

@@ -3,8 +3,9 @@
 from django.db import transaction
 
 from benchmark.models import Release, Run
-from benchmark.runs import managing, replies
+from benchmark.runs import experiments, managing, reading, replies, thresholds
 from benchmark.runs.evaluate_job import Evaluate
+from benchmark.runs.experiments import Experiment
 from benchmark.scoring import metrics
 from benchmark.scoring.judge import identity
 from inference import registry
@@ -25,48 +26,59 @@ def evaluate(
     parser: str = "standard",
     fresh: bool = False,
     budget: float | None = None,
+    experiment: Experiment | None = None,
     by: User | None = None,
     background: bool = True,
 ) -> Run:
-    """Record a run and its job. An unfinished run of the same model is continued, unless `fresh`.
+    """Record a run and its job. An unfinished run that was asked for alike is continued, unless `fresh`.
 
     The job pauses once it has spent `budget` dollars, on the model and the judge together.
     """
-    registered = registry.find_chat(model, by=by)
-    spec = registered.spec
-    replies.checked_parser(parser, spec.reply_style)
+    wanted = planned(release, model, parser=parser, experiment=experiment or Experiment(), by=by)
     # With the release locked, a double click starts only one run.
     Release.objects.select_for_update(no_key=True).get(pk=release.pk)
-    run = None if fresh else _unfinished_run(release, registered.name, spec, parser, by)
+    run = None if fresh else _unfinished_run(wanted, by)
     if run is None:
-        run = Run(release=release, name=registered.name, parser=parser, created_by=by)
+        run = wanted
     elif background and _is_running_as_asked(run, judge, budget):
         return run
     elif run.job:
         jobs.stop(run.job, Job.State.CANCELLED)  # the new job plans only what this one left undone
         managing.lock_idle(run)
-    run.settings = spec.model_dump()
+    run.settings = wanted.settings
     return _start(run, judge=judge, budget=budget, by=by, background=background)
 
 
-def check_model(model: str, *, parser: str, budget: float | None) -> None:
-    """Refuse a model that `evaluate` would refuse, before any other model has been paid for."""
-    spec = registry.find_chat(model).spec
-    replies.checked_parser(parser, spec.reply_style)
-    if budget is not None:
-        costs.require_prices(model, spec)
+def planned(release: Release, model: str, *, parser: str, experiment: Experiment, by: User | None) -> Run:
+    """The run that `evaluate` would start, unsaved."""
+    registered = registry.find_chat(model, by=by)
+    spec = experiment.applied_to(registered.spec)
+    experiments.check_prompts(release, spec)
+    run = Run(release=release, name=registered.name, repeats=experiment.repeats, created_by=by)
+    run.parser = replies.checked_parser(parser, spec.reply_style)
+    run.template = experiment.wording_name(spec)
+    if experiment.limit is not None:
+        run.trial = experiments.trial_positions(release, experiment.limit)
+    if experiment.threshold_from is not None:
+        source = reading.find(experiment.threshold_from, by=by)
+        if spec.score == "none":
+            raise ViverError(f'A threshold needs scores. Give "{registered}" a kind of score first.')
+        spec = spec.changed(threshold=thresholds.fitted(source, release, spec))
+        run.fitted_on = source.release.name
+    run.settings = spec.model_dump()
+    return run
 
 
-def _unfinished_run(release: Release, name: str, spec: Spec, parser: str, by: User | None) -> Run | None:
-    """The model's latest unfinished run, unless a setting that decides its replies has changed since."""
-    alike = release.runs.filter(name=name, origin=Run.Origin.MEASURED, parser=parser)
+def _unfinished_run(wanted: Run, by: User | None) -> Run | None:
+    """The model's latest unfinished run with the same samples, and the settings that decide its replies."""
+    alike = wanted.release.runs.filter(name=wanted.name, origin=Run.Origin.MEASURED, parser=wanted.parser)
     if by and not by.is_admin:
         alike = alike.filter(created_by=by)
-    run = alike.exclude(job__state=Job.State.SUCCEEDED).first()
-    if run is None or identity(run.spec) != identity(spec):
-        return None
-    has_only_failures = run.complete and run.overall is not None and run.overall.value is None
-    return None if has_only_failures else run
+    for run in alike.filter(repeats=wanted.repeats).exclude(job__state=Job.State.SUCCEEDED):
+        if run.trial == wanted.trial and identity(run.spec) == identity(wanted.spec):
+            has_only_failures = run.complete and run.overall is not None and run.overall.value is None
+            return None if has_only_failures else run
+    return None
 
 
 def _is_running_as_asked(run: Run, judge: str, budget: float | None) -> bool:
@@ -148,7 +160,7 @@ def _with_prices(name: str, spec: Spec) -> Spec:
     """
     if costs.assumed(spec) is None:
         registered = registry.chat_models().filter(name=name).first()
-        if registered and identity(registered.spec) == identity(spec):
-            spec = registered.spec
+        if registered and registered.spec.endpoint == spec.endpoint:
+            spec = spec.changed(**registered.spec.model_dump(include={"input_price", "output_price"}))
     costs.require_prices(name, spec)
     return spec

@@ -3,12 +3,20 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import NamedTuple
 
 from annotation.tasks import TASKS
 from benchmark.scoring.statistics import Difference, Tally, difference, dot
 from viver.errors import ViverError
 from viver.figures import Gap
+
+
+class Repeat(NamedTuple):
+    """One of several askings of a sample."""
+
+    verdict: bool | None
+    gap: Gap
 
 
 class Mark(NamedTuple):
@@ -22,6 +30,14 @@ class Mark(NamedTuple):
     iou: float | None = None  # None: the sample has no labelled region, or the model never gives one
     images: tuple[str, ...] = ()  # what unpaired samples are clustered by: see `image_cluster`
     gap: Gap = Gap.UNREADABLE  # the cause, if it has no verdict
+    score: float | None = None
+    repeats: tuple[Repeat, ...] = ()  # If there are any, `verdict` is their majority.
+
+    @property
+    def askings(self) -> list["Mark"]:
+        """A mark for each time that the sample was asked."""
+        each = [self._replace(verdict=verdict, gap=gap, repeats=()) for verdict, gap in self.repeats]
+        return each or [self]
 
     @property
     def is_right(self) -> bool:
@@ -48,6 +64,7 @@ class Metric:
     # A coin's score on a balanced task. Using a task's real balance would tell evaluators about its labels.
     chance: float | None
     replies: str = ""  # "true" or "false", if it looks only at the samples with that answer
+    averages_repeats: bool = True  # Explanations and boxes are judged only in the majority's reply.
 
     @property
     def key(self) -> str:
@@ -61,12 +78,18 @@ class Metric:
             sizes = []
             sums = []
             for marks in groups:
-                if credits := self.credits(marks):
+                if credits := self._mean_credits(marks):
                     sizes.append(len(credits))
                     sums.append(sum(credits))
             if sizes:
                 found[task] = Measurement(Tally.of(sizes, sums), sums)
         return found
+
+    def _mean_credits(self, marks: Sequence[Mark]) -> Sequence[float]:
+        if not (self.averages_repeats and marks[0].repeats):
+            return self.credits(marks)
+        by_repeat = [self.credits(asked) for asked in zip(*(mark.askings for mark in marks), strict=True)]
+        return [fmean(credits) for credits in zip(*by_repeat, strict=True)]
 
 
 def in_order(tasks: Collection[str]) -> list[str]:
@@ -118,6 +141,7 @@ MODEL_BASED = Metric(
     "A false sample counts only if a judge also accepts the explanation (the paper’s equation 2).",
     _model_based_credits,
     chance=0.25,
+    averages_repeats=False,
 )
 PAIR_ACCURACY = Metric(
     "pair-accuracy",
@@ -149,6 +173,7 @@ REGION_IOU = Metric(
     lambda marks: [mark.iou for mark in marks if mark.iou is not None],
     chance=None,
     replies="false",
+    averages_repeats=False,
 )
 METRICS = {
     metric.slug: metric

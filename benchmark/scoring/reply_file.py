@@ -1,6 +1,7 @@
 """The authors' reply file: a JSON list of `{"task", "answer", "output", "question", "explanation"}`.
 
-Viver's exports add keys that the authors' scripts ignore, and those are read back too.
+Viver's exports add keys that the authors' scripts ignore, and those are read back too. A row with an id
+and no "output" is in a shorter shape, where "answer" is the model's: see `score_rows`.
 """
 
 import json
@@ -12,7 +13,7 @@ from typing import IO, Any, NamedTuple
 
 from annotation.tasks import TASKS, lookup
 from benchmark.files import cells
-from benchmark.scoring import scores
+from benchmark.scoring import score_rows, scores
 from benchmark.scoring.metrics import Mark
 from inference import chat
 from inference.verdicts import parsing
@@ -37,7 +38,7 @@ DETAILS: dict[str, type] = {
     "seconds": float,
 }
 REQUIRED = ("task", "answer", "output")
-KEYS = {*REQUIRED, "question", "explanation", "id", "pair", "reply_style", "error", *DETAILS}
+KEYS = {*REQUIRED, "question", "explanation", "id", "pair", "reply_style", "error", "score", *DETAILS}
 
 _BUILT_IN_SLUGS = {
     lookup.normalized(name): slug for slug, task in TASKS.items() for name in (slug, task.authors_name)
@@ -65,11 +66,10 @@ class Line(NamedTuple):
 
 
 def read(file: IO[bytes], name: str) -> list[Line]:
-    """Every row of a JSON list, or of JSON Lines. An error lists the bad rows."""
+    """Every row of a JSON list, of JSON Lines or of a table. An error lists the bad rows."""
     lines = []
     problems = []
-    for number, row in enumerate(_rows(file, name), 1):
-        where = f"{name} row {number}"
+    for where, row in _placed_rows(file, name):
         try:
             lines.append(_line(_as_dictionary(row), where))
         except ViverError as error:
@@ -88,6 +88,12 @@ def refuse(problems: list[str], fault: str) -> None:
     if len(problems) > MAX_PROBLEMS_SHOWN:
         message.append(f"... and {len(problems) - MAX_PROBLEMS_SHOWN:,} more.")
     raise ViverError(text.cleaned("\n".join(message)))
+
+
+def _placed_rows(file: IO[bytes], name: str) -> Iterator[tuple[str, object]]:
+    if score_rows.is_table(name):
+        return score_rows.table_rows(file, name)
+    return ((f"{name} row {number}", row) for number, row in enumerate(_rows(file, name), 1))
 
 
 def _rows(file: IO[bytes], name: str) -> Iterator[object]:
@@ -135,11 +141,30 @@ def _as_dictionary(pairs: object) -> dict[str, Any]:
         if key in row and key in KEYS:
             raise ViverError(f'"{key}" is given twice. Remove one.')
         row[key] = value
-    required = REQUIRED if cells.is_empty(row.get("id")) else ["output"]
-    missing = [f'"{key}"' for key in required if key not in row]
-    if missing:
+    has_id = not cells.is_empty(row.get("id"))
+    if has_id and "output" not in row:
+        return _with_output(row)
+    if not has_id and "output" not in row and ("score" in row or "id" in row):
+        raise ViverError('it has no "id".')
+    missing = [f'"{key}"' for key in REQUIRED if key not in row]
+    if missing and not has_id:
         raise ViverError(f"it has no {' or '.join(missing)}.")
     return row
+
+
+def _with_output(row: dict[str, Any]) -> dict[str, Any]:
+    """A row that gives only an answer or a score, as if the model had written that verdict.
+
+    Beside a task and a question, as in the authors' files and Viver's exports, "answer" is the right one.
+    """
+    answer_is_truth = "task" in row and "question" in row
+    if "score" not in row and (answer_is_truth or "answer" not in row):
+        raise ViverError('it has no "output" or "score", nor the model\'s own "answer".')
+    given = None if answer_is_truth else row.pop("answer", None)
+    explanation = "" if answer_is_truth else _text(row, "explanation") or ""
+    answer = None if cells.is_empty(given) else cells.answer(given)
+    output = score_rows.as_reply(answer, score_rows.read_score(row.get("score")), explanation)
+    return {"note": score_rows.NOTE, **row, "output": output, "error": "no verdict"}
 
 
 def _line(row: dict[str, Any], where: str) -> Line:
@@ -181,6 +206,7 @@ def _details(row: dict[str, Any]) -> dict[str, Any]:
         value = _text(row, name) if kind is str else _number(row, name)
         if value is not None:
             details[name] = kind(value)
+    details["score"] = score_rows.read_score(row.get("score"))
     if len(details.get("finish_reason", "")) > MAX_FINISH_REASON:
         raise ViverError('"finish_reason" must be a word such as "stop" or "length".')
     return details
@@ -239,7 +265,8 @@ def score(
         verdict = parsing.parse(
             said.text, parser=parser, style=style, cut_off=said.ended_early, reasoning=said.reasoning
         )
-        marks.append(Mark(task, bool(line.answer), verdict.answer, line.pair, gap=said.gap))
+        graded = verdict.score if said.score is None or verdict.answer is None else said.score
+        marks.append(Mark(task, bool(line.answer), verdict.answer, line.pair, gap=said.gap, score=graded))
     errors = len(lines) - len(marks)
     rule_based = scores.score(
         marks, scores.measure(marks), errors=errors, parser=parser, tasks=spellings.values()

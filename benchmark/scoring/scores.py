@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from statistics import stdev
 from typing import Any, NotRequired
 
 from typing_extensions import TypedDict
 
 from annotation.tasks import TASKS
-from benchmark.scoring import metrics, statistics
+from benchmark.scoring import graded, metrics, statistics
 from benchmark.scoring.metrics import Mark, Measurement
 from viver.figures import Basis, BasisJson, Figure, Gap
 
@@ -33,6 +34,14 @@ class SummaryJson(MeansJson):
     tasks: dict[str, TaskScoreJson]
 
 
+class RepeatsJson(TypedDict):
+    count: int
+    overalls: list[float]  # of each repeat
+    sd: float  # their standard deviation
+    changed: int  # samples on which the verdicts were not all the same
+    majority: MeansJson
+
+
 class RuleBasedScoreJson(SummaryJson):
     samples: int
     unparsed: int
@@ -45,6 +54,11 @@ class RuleBasedScoreJson(SummaryJson):
     true_recall: MeansJson | None
     false_recall: MeansJson | None
     region_iou: MeansJson | None
+    # Scores of 0.2 lack the rest.
+    auc: NotRequired[float | None]
+    pair_order: NotRequired[float | None]
+    graded: NotRequired[graded.GradedJson | None]
+    repeats: NotRequired[RepeatsJson | None]
 
 
 def measure(marks: Sequence[Mark], *, judged: bool = False) -> Measurements:
@@ -87,12 +101,33 @@ def summary(tasks: dict[str, Measurement]) -> SummaryJson:
 
 
 def count_unparsed(marks: Sequence[Mark]) -> int:
-    return sum(1 for mark in marks if mark.verdict is None)
+    return sum(1 for mark in marks for asked in mark.askings if asked.verdict is None)
 
 
 def count_gaps(marks: Sequence[Mark], errors: int) -> Basis:
-    gaps = Counter(mark.gap for mark in marks if mark.verdict is None)
-    return Basis("sample", len(marks) + errors, gaps + Counter({Gap.FAILED: errors}))
+    """With repeats, it counts each asking."""
+    times = len(marks[0].askings) if marks else 1
+    gaps = Counter(asked.gap for mark in marks for asked in mark.askings if asked.verdict is None)
+    gaps[Gap.FAILED] += errors * times
+    return Basis("sample" if times == 1 else "call", (len(marks) + errors) * times, gaps)
+
+
+def _repeats(marks: Sequence[Mark]) -> RepeatsJson | None:
+    if not (marks and marks[0].repeats):
+        return None
+
+    def accuracy(of: Sequence[Mark]) -> MeansJson:
+        return _means(metrics.RULE_BASED.measure(metrics.clusters(of)))
+
+    by_repeat = zip(*(mark.askings for mark in marks), strict=True)
+    overalls = [accuracy(asked)["overall"] or 0.0 for asked in by_repeat]
+    return {
+        "count": len(overalls),
+        "overalls": overalls,
+        "sd": stdev(overalls),
+        "changed": sum(len({repeat.verdict for repeat in mark.repeats}) > 1 for mark in marks),
+        "majority": accuracy([mark._replace(repeats=()) for mark in marks]),
+    }
 
 
 def basis_of(score: Mapping[str, Any], metric: metrics.Metric = metrics.RULE_BASED) -> Basis:
@@ -122,9 +157,18 @@ def _missing_tasks(asked: Collection[str], scored: Collection[str]) -> list[str]
 
 
 def score(
-    marks: Sequence[Mark], measured: Measurements, *, errors: int, parser: str, tasks: Collection[str] = ()
+    marks: Sequence[Mark],
+    measured: Measurements,
+    *,
+    errors: int,
+    parser: str,
+    tasks: Collection[str] = (),
+    method: str = "none",
 ) -> RuleBasedScoreJson:
-    """`errors` counts samples without a reply, which are in no denominator. `tasks` includes theirs."""
+    """`errors` counts samples without a reply, which are in no denominator. `tasks` includes theirs.
+
+    `method` is how the model was asked to score its verdicts.
+    """
 
     def means_of(metric: metrics.Metric) -> MeansJson | None:
         return _means(measured[metric.slug]) if metric.slug in measured else None
@@ -143,4 +187,6 @@ def score(
         "true_recall": means_of(metrics.TRUE_RECALL),
         "false_recall": means_of(metrics.FALSE_RECALL),
         "region_iou": means_of(metrics.REGION_IOU),
+        **graded.figures(marks, samples=len(marks) + errors, method=method),
+        "repeats": _repeats(marks),
     }

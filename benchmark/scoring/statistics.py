@@ -106,17 +106,25 @@ def _wilson(mean: float, n: float) -> Estimate:
 
 def estimate(tasks: Collection[Tally]) -> Estimate:
     """The mean over tasks of a score between 0 and 1, and its 95% interval."""
-    mean, variance, clusters = _moments(tasks)
+    return interval(*_moments(tasks))
+
+
+def interval(mean: float, variance: float, clusters: float) -> Estimate:
+    """For any figure between 0 and 1, given its variance and the number of clusters that it rests on."""
     return _wilson(mean, _effective_size(mean, variance, clusters))
 
 
 def difference(tasks: Collection[Tally]) -> Difference:
-    """The paired test of two runs on the same samples, from tallies made by `Tally.minus`.
+    """The paired test of two runs on the same samples, from tallies made by `Tally.minus`."""
+    return difference_interval(*_moments(tasks))
+
+
+def difference_interval(mean: float, variance: float, clusters: float) -> Difference:
+    """As `interval`, for the difference of two such figures.
 
     A difference lies between -1 and 1. Moved to between 0 and 1 it is a score like any other,
     and the test asks whether that score is a half.
     """
-    mean, variance, clusters = _moments(tasks)
     n = _effective_size((mean + 1) / 2, variance / 4, clusters)
     _, low, high = _wilson((mean + 1) / 2, n)
     return Difference(mean, 2 * low - 1, 2 * high - 1, p=erfc(abs(mean) * sqrt(n / 2)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
 from django import template
 from django.urls import reverse
@@ -51,6 +52,7 @@ def p_value(value: float) -> str:
 class Line(NamedTuple):
     row: Row
     link: str  # to the replies behind the row, if the viewer may see them
+    extras: list[str]
     cells: str
 
 
@@ -58,19 +60,22 @@ class Line(NamedTuple):
 def lines(table: Table, linked: bool) -> Iterator[Line]:
     """The table's rows with their task cells as HTML. A template renders so many cells too slowly."""
     best = table.best
+    extras = table.extras
+    narrowed_by = "where" if table.by else "task"
     for row in table.rows:
         link = ""
         if linked and row.run:
             link = f"{reverse('run-replies', args=[row.run])}?only={table.metric.replies}"
-        cells = (_cell(row, task.slug, best.get(task.slug), link) for task in table.tasks)
-        yield Line(row, link, mark_safe("".join(cells)))
+        cell_link = f"{link}&{narrowed_by}=" if link else ""
+        cells = (_cell(row, task.slug, best.get(task.slug), cell_link) for task in table.tasks)
+        yield Line(row, link, [extra.shown(row) for extra in extras], mark_safe("".join(cells)))
 
 
 def _cell(row: Row, task: str, best: float | None, link: str) -> SafeString:
     value = row.cells.get(task)
     if value is None:
         return SafeString('<td class="cell absent">–</td>')
-    shown = format_html('<a href="{}&amp;task={}">{}</a>', link, task, score(value)) if link else score(value)
+    shown = format_html('<a href="{}{}">{}</a>', link, quote(task), score(value)) if link else score(value)
     heat = max(0, round((value - 0.5) * 10))  # the shade of the cell: 0 at a score of 0.5, and 5 at 1
     is_best = row.kind == "model" and value == best
     return format_html('<td class="cell heat-{}{}">{}</td>', heat, " best" if is_best else "", shown)
@@ -87,3 +92,20 @@ def corners(box: Sequence[float]) -> str:
 def along(value: float) -> str:
     """A score as a place on an SVG axis."""
     return f"{value:.1%}"
+
+
+@register.filter
+def across(value: float) -> str:
+    """A score's place in a square from 0 to 100."""
+    return f"{100 * value:.1f}"
+
+
+@register.filter
+def upwards(value: float) -> str:
+    return across(1 - value)
+
+
+@register.filter
+def dot_size(count: int, total: int) -> str:
+    """A radius that grows with the share of the samples, and never vanishes."""
+    return f"{1.2 + 5 * (count / total) ** 0.5:.1f}"

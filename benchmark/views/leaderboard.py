@@ -28,7 +28,8 @@ def leaderboard(request: HttpRequest) -> HttpResponse:
     offered = categories.OF_PAPER
     if release:
         offered = categories.names(ranking.columns(release))
-        measured = ranking.table(release, metric=metric.slug, category=category, full=manages)
+        by = request.GET.get("by", "")
+        measured = ranking.table(release, metric=metric.slug, category=category, by=by, full=manages)
         measured.sort(sort)
     reported = None
     is_own_category = release is not None and category not in ("", *categories.OF_PAPER)
@@ -40,8 +41,7 @@ def leaderboard(request: HttpRequest) -> HttpResponse:
         if "paper" in request.GET:
             return _download(reported, format_name, "paper")
         return _download(measured, format_name, str(release))
-    if measured and release:
-        # The page leaves out absent tasks. Downloads keep them, so that they line up with the paper's.
+    if measured and release and not measured.by:
         present = [task for task in measured.tasks if task.slug in release.balance]
         if present:
             measured.tasks = present
@@ -58,7 +58,7 @@ def leaderboard(request: HttpRequest) -> HttpResponse:
         "measured": measured,
         "reported": reported,
         "table_number": published_scores.TABLE_NUMBERS.get(metric.slug),
-        "plot": plot.categories(measured) if measured else None,
+        "plot": plot.categories(measured) if measured and not measured.by else None,
     }
     return render(request, "benchmark/leaderboard.html", context)
 

@@ -1,6 +1,7 @@
 """The pages that list, freeze, show and publish releases."""
 
 from django.contrib import messages
+from django.db import transaction
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -10,11 +11,13 @@ from django.views.decorators.http import require_POST
 from annotation.samples import meta
 from benchmark import releases, runs
 from benchmark.forms import EvaluateForm, FreezeForm, UploadForm
+from benchmark.models import Release, Run
 from benchmark.releases import wordings
 from benchmark.releases.deleting import ReleaseDeletion
 from benchmark.runs import transfers
 from inference import registry
 from viver.deleting import web as deleting
+from viver.models import User
 from viver.text import counted
 from viver.web.pages import admin_only, errors_on, researchers_only, viewer
 
@@ -49,15 +52,15 @@ def release_page(request: HttpRequest, name: str) -> HttpResponse:
     user = viewer(request)
     release = releases.find(name, by=user)
     if "upload" in request.POST:
-        evaluate = EvaluateForm(user)
+        evaluate = EvaluateForm(user, release)
         upload = UploadForm(request.POST, request.FILES, prefix="upload")
     else:
-        evaluate = EvaluateForm(user, request.POST or None)
+        evaluate = EvaluateForm(user, release, request.POST or None, request.FILES or None)
         upload = UploadForm(prefix="upload")
     if evaluate.is_valid():
         with errors_on(evaluate):
-            given = {key: value for key, value in evaluate.cleaned_data.items() if value not in ("", None)}
-            return redirect(runs.evaluate(release, **given, by=user))
+            started = _start_runs(release, evaluate, user)
+            return redirect(started[0] if len(started) == 1 else release)
     if upload.is_valid():
         with errors_on(upload):
             return redirect(transfers.receive_run(release, upload, user))
@@ -72,6 +75,17 @@ def release_page(request: HttpRequest, name: str) -> HttpResponse:
         "upload": upload,
     }
     return render(request, "benchmark/release.html", context)
+
+
+@transaction.atomic
+def _start_runs(release: Release, form: EvaluateForm, by: User) -> list[Run]:
+    """For all the models that were ticked, or for none."""
+    given = form.cleaned_data
+    options = {"judge": given["judge"], "parser": given["parser"] or "standard", "budget": given["budget"]}
+    experiment = form.experiment()
+    return [
+        runs.evaluate(release, model, **options, experiment=experiment, by=by) for model in given["model"]
+    ]
 
 
 @admin_only

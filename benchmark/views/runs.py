@@ -6,8 +6,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from benchmark import runs
-from benchmark.forms import BudgetForm, JudgeForm, ParserForm
-from benchmark.runs import judge_checks, results, transfers
+from benchmark.forms import BudgetForm, JudgeForm, ParserForm, ThresholdForm
+from benchmark.runs import judge_checks, results, slices, transfers
 from benchmark.scoring import scores
 from inference import registry
 from viver import jobs
@@ -35,7 +35,14 @@ def run_page(request: HttpRequest, run_id: int) -> HttpResponse:
         "budget_form": BudgetForm(auto_id="complete_%s"),  # the judge's form has a budget too
         "has_models": registry.chat_models(by=user).exists(),
         "parser_form": ParserForm(initial={"parser": run.parser}),
+        "threshold_form": ThresholdForm(user, run.release),
     }
+    if field := request.GET.get("by"):
+        try:
+            found = slices.of_run(run, field)
+            context["slices"] = [(value, part, scores.overall(part)) for value, part in found.items()]
+        except ViverError as error:
+            context["slices_problem"] = str(error)
     return render(request, "benchmark/run.html", context)
 
 
@@ -53,6 +60,10 @@ def change(request: HttpRequest, run_id: int) -> HttpResponse:
             case "rescore":
                 runs.rescore(run, parser=request.POST.get("parser", ""))
                 messages.success(request, f"Rescored with the {run.parser} parser. No model was asked.")
+            case "threshold":
+                form = ThresholdForm(viewer(request), run.release, request.POST)
+                runs.set_threshold(run, checked(form)["source"])
+                messages.success(request, "Rescored. No model was asked.")
             case "publish":
                 runs.publish(run)
             case "hide":

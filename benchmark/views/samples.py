@@ -110,9 +110,12 @@ def compare(request: HttpRequest, name: str) -> HttpResponse:
     release = releases.find(name, by=viewer(request))
     answered = runs.listed().filter(release=release, complete=True)
     complete = {str(run.pk): run for run in answered if run.overall and run.overall.value is not None}
+    whole = [key for key, run in complete.items() if run.trial is None]
+    first = request.GET.get("a") or next(iter([*whole, *complete]), "")
+    if first in complete:  # a trial has the same samples only as other trials of its size
+        complete = {key: run for key, run in complete.items() if run.trial == complete[first].trial}
     if len(complete) < 2:
         return _render(request, "compare", release)
-    first = request.GET.get("a") or next(iter(complete))
     second = request.GET.get("b") or next(key for key in complete if key != first)
     if first not in complete or second not in complete:
         raise ViverError(f"Choose two complete runs of {release}.")

@@ -47,9 +47,15 @@ def _messages(request: Request, image_address: str) -> list[dict[str, Any]]:
     content: str | list[dict[str, Any]] = request.text
     if request.images:
         image_part = {"type": "image_url", "image_url": {"url": image_address}}
-        content = [image_part for _ in range(len(request.images))]
+        content = []
+        for place in range(len(request.images)):
+            if request.labels:
+                content.append({"type": "text", "text": request.labels[place]})
+            content.append(image_part)
         content.append({"type": "text", "text": request.text})
     turns = [("user", content), *request.later_turns]
+    if request.system:
+        turns.insert(0, ("system", request.system))
     return [{"role": role, "content": said} for role, said in turns]
 
 

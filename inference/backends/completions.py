@@ -1,6 +1,7 @@
 """Reading the body of a chat completion, with the ways in which services depart from OpenAI's."""
 
 import json
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -8,9 +9,13 @@ from pydantic_core import from_json
 
 from inference.backends.server import token_count
 from inference.chat import Reply
+from inference.verdicts import probability
+from inference.verdicts.parsing import ReplyStyle
+from inference.verdicts.probability import Token
 from viver.text import cleaned
 
 MAX_BYTES = 8_000_000  # of a body. No more of it is read.
+MAX_BYTES_WITH_PROBABILITIES = 40_000_000  # each token then takes about a kilobyte
 MAX_CHARACTERS = 500_000  # of a reply's text, and again of its reasoning
 TOO_LONG = f"The reply passed {MAX_CHARACTERS:,} characters or {MAX_BYTES // 10**6} MB, and was cut there."
 MAX_FINISH_REASON = 30
@@ -20,9 +25,16 @@ class NotACompletion(Exception):
     """The body is something else, such as a proxy's page."""
 
 
-def read(body: bytes) -> Reply:
-    """The reply in a body, which has been cut short if it is longer than `MAX_BYTES`."""
-    is_partial = len(body) > MAX_BYTES
+def max_bytes(*, with_probabilities: bool) -> int:
+    return MAX_BYTES_WITH_PROBABILITIES if with_probabilities else MAX_BYTES
+
+
+def read(body: bytes, *, score_as: ReplyStyle | None = None) -> Reply:
+    """The reply in a body, which has been cut short if it is longer than `max_bytes`.
+
+    With `score_as`, it gets the score of its verdict in that style, if the body has the probabilities.
+    """
+    is_partial = len(body) > max_bytes(with_probabilities=score_as is not None)
     try:
         if is_partial:
             data = from_json(body.decode(errors="ignore"), allow_partial="trailing-strings")
@@ -35,7 +47,24 @@ def read(body: bytes) -> Reply:
         text = reply.text[:MAX_CHARACTERS]
         reasoning = reply.reasoning[:MAX_CHARACTERS]
         return replace(reply, text=text, reasoning=reasoning, finish_reason="length", note=TOO_LONG)
-    return reply
+    return replace(reply, score=_score(data["choices"][0], score_as)) if score_as else reply
+
+
+def _score(choice: dict[str, Any], style: ReplyStyle) -> float | None:
+    """Probabilities in a shape that is not OpenAI's are as good as none, and leave the verdict standing."""
+    try:
+        written = choice["logprobs"]["content"]
+        place = probability.verdict_place([entry["token"] for entry in written], style)
+        if place is None:
+            return None
+        chosen = written[place]
+        entries = chosen.get("top_logprobs") or []
+        if all(entry["token"] != chosen["token"] for entry in entries):
+            entries = [chosen, *entries]
+        score = probability.of_true([Token(entry["token"], float(entry["logprob"])) for entry in entries])
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
+        return None
+    return score if score is not None and math.isfinite(score) else None
 
 
 def _reply(data: dict[str, Any]) -> Reply:

@@ -116,6 +116,11 @@ class Fault:
         return self._is_bad_request and parameter in self.message and self._says(_UNSUPPORTED)
 
     @property
+    def is_about_logprobs(self) -> bool:
+        """Whether the server will not give probabilities. OpenAI's reasoning models say so with a 403."""
+        return self.status in (400, 403, 422) and "logprobs" in self.message.lower()
+
+    @property
     def is_filtered(self) -> bool:
         """Whether a content filter stopped the prompt. That is the model's refusal, not a failure."""
         return self.status in (400, 403) and self._says(_FILTERED)

@@ -20,6 +20,7 @@ from viver.errors import JobFailure, TryLater, ViverError
 from viver.text import cleaned
 
 EXIT_SECONDS = 10
+NO_VERDICT_TOKEN = "No single token of the reply is its verdict, so it has no score."
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +41,16 @@ def messages(request: Request, images: Sequence[Any], reserved: Sequence[str]) -
     def text_part(words: str) -> dict[str, str]:
         return {"type": "text", "text": escaped(words, reserved)}
 
-    conversation = [{"role": "user", "content": [*images, text_part(request.text)]}]
+    shown = list(images)
+    if request.labels:
+        shown = [
+            part
+            for label, image in zip(request.labels, images, strict=True)
+            for part in (text_part(label), image)
+        ]
+    conversation = [{"role": "user", "content": [*shown, text_part(request.text)]}]
+    if request.system:
+        conversation.insert(0, {"role": "system", "content": [text_part(request.system)]})
     for role, words in request.later_turns:
         conversation.append({"role": role, "content": [text_part(words)]})
     return conversation

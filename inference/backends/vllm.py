@@ -2,10 +2,14 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-from inference.backends.local import LocalChat, brief, messages
+from inference.backends.local import NO_VERDICT_TOKEN, LocalChat, brief, messages
 from inference.chat import Reply, Request
+from inference.verdicts import probability
+from inference.verdicts.parsing import ReplyStyle
+from inference.verdicts.probability import Token
 from inference.verifier import MAX_IMAGES
 from viver.errors import JobFailure, TryLater, ViverError
 from viver.images import pixels
@@ -48,8 +52,11 @@ class VllmChat(LocalChat):
 
         reserved = engine.get_tokenizer().all_special_tokens
         conversations = [conversation(request, reserved) for request in requests]
+        sampling = self._sampling(engine)
+        if any(request.wants_probability for request in requests):
+            sampling.logprobs = probability.ALTERNATIVES
         try:
-            results = engine.chat(conversations, self._sampling(engine), use_tqdm=False)
+            results = engine.chat(conversations, sampling, use_tqdm=False)
         except EngineDeadError:
             raise JobFailure(
                 "vLLM's engine stopped; its own message is in the worker's log. If it ran out of memory, "
@@ -57,7 +64,7 @@ class VllmChat(LocalChat):
             ) from None
         except (VLLMClientError, ValueError) as error:
             raise ViverError(f"vLLM refused the request: {brief(error)}.") from None
-        return [_outcome(result) for result in results]
+        return [_outcome(result, self.spec.reply_style) for result in results]
 
     def _sampling(self, engine: Any) -> Any:
         from vllm import SamplingParams
@@ -69,13 +76,27 @@ class VllmChat(LocalChat):
         return sampling
 
 
-def _outcome(result: Any) -> Reply | Exception:
+def _outcome(result: Any, style: ReplyStyle) -> Reply | Exception:
     output = result.outputs[0]
     if output.finish_reason in ("abort", "error"):
         return TryLater("vLLM gave up in the middle of its reply.")
-    return Reply(
+    reply = Reply(
         text=cleaned(output.text),
         finish_reason=output.finish_reason,
         input_tokens=len(result.prompt_token_ids),
         output_tokens=len(output.token_ids),
     )
+    if not output.logprobs:
+        return reply
+    score = _score(output, style)
+    return reply.with_note(NO_VERDICT_TOKEN) if score is None else replace(reply, score=score)
+
+
+def _score(output: Any, style: ReplyStyle) -> float | None:
+    """`output.logprobs` has the likeliest tokens at each place, by id, with the one that was written."""
+    written = [listed[token] for token, listed in zip(output.token_ids, output.logprobs, strict=True)]
+    place = probability.verdict_place([entry.decoded_token or "" for entry in written], style)
+    if place is None:
+        return None
+    listed = output.logprobs[place].values()
+    return probability.of_true([Token(entry.decoded_token or "", entry.logprob) for entry in listed])

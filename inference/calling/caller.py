@@ -11,11 +11,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 from inference import backends, verifier
-from inference.calling import costs
+from inference.calling import costs, grading
 from inference.chat import Chat, Reply, Request
 from inference.spec import Spec
 from inference.verdicts import thinking
 from inference.verdicts.parsing import Verdict
+from inference.verifier import Claim
+from viver.errors import TryLater
 from viver.figures import Gap
 
 if TYPE_CHECKING:  # painting needs NumPy, which a command that only asks questions should not wait for
@@ -54,7 +56,7 @@ class Caller:
         self._chat = backends.connect(spec) if spec.can_chat else None
 
     def cost_of(self, reply: Reply) -> float:
-        return costs.paid(self.spec, reply.input_tokens, reply.output_tokens)
+        return costs.paid(self.spec, reply.input_tokens, reply.output_tokens, reply.calls)
 
     def ask_many(self, requests: Sequence[Request]) -> list[Reply | Exception]:
         """A reply or an error for each request, as `Chat.ask` gives them. An engine takes them together."""
@@ -63,6 +65,26 @@ class Caller:
     def ask(self, request: Request) -> Reply:
         """One reply. A failure is raised."""
         return self._send_one(self._require_chat(), request)
+
+    def grade_many(self, claims: Sequence[Claim], *, brief: bool = False) -> list[Reply | Exception]:
+        """Like `ask_many`, with the calls that the model's score takes joined into one reply a claim.
+
+        With `brief`, nobody needs an explanation, so a local model may stop at its verdict.
+        """
+        return self._grade(self._grading_chat, claims, brief)
+
+    def graded_verdict(self, claim: Claim, bill: Bill, size: tuple[int, int] = (1, 1)) -> Verdict:
+        """Like `verdict`, in the model's template and with its score."""
+        for attempt in range(MAX_ASKS):
+            is_repeat = attempt > 0 and self.spec.score != "samples"
+            [reply] = self._grade(self._sampling_chat if is_repeat else self._grading_chat, [claim], False)
+            if isinstance(reply, Exception):
+                raise reply
+            verdict = verifier.read(self.spec, reply, size=size)
+            self._charge(bill, reply, is_usable=verdict.answer is not None)
+            if bill.gap is None:
+                break
+        return verdict
 
     def ask_until_settled(
         self, requests: Sequence[Request], is_settled: Callable[[int, Reply], bool]
@@ -99,10 +121,8 @@ class Caller:
                 reply = self._send_one(self._sampling_chat, request)
             else:
                 reply = first or self.ask(request)
-            bill.seconds += reply.seconds
-            bill.cost += self.cost_of(reply)
             found = read(reply)
-            bill.gap = None if is_usable(found) else reply.gap
+            self._charge(bill, reply, is_usable=bool(is_usable(found)))
             if bill.gap is None:
                 break
         return found
@@ -126,6 +146,36 @@ class Caller:
             painted = replace(painted, cost=costs.of_call(self.spec, None, None))
         self._on_cost(painted.cost or 0.0)
         return painted
+
+    def _charge(self, bill: Bill, reply: Reply, *, is_usable: bool) -> None:
+        bill.seconds += reply.seconds
+        bill.cost += self.cost_of(reply)
+        bill.gap = None if is_usable else reply.gap
+
+    def _grade(self, chat: Chat, claims: Sequence[Claim], brief: bool) -> list[Reply | Exception]:
+        plans = [grading.plan(self.spec, claim, brief=brief) for claim in claims]
+        requests = [request for plan in plans for request in plan.requests]
+        outcomes = self._send_in_batches(chat, requests)
+        # Trying the whole claim again would pay twice for the calls that succeeded.
+        for _ in range(MAX_ASKS):
+            failed = [place for place, outcome in enumerate(outcomes) if isinstance(outcome, TryLater)]
+            if len(failed) == len(outcomes):
+                break
+            again = self._send_in_batches(chat, [requests[place] for place in failed])
+            for place, outcome in zip(failed, again, strict=True):
+                outcomes[place] = outcome
+        return grading.join_all(plans, outcomes)
+
+    def _send_in_batches(self, chat: Chat, requests: Sequence[Request]) -> list[Reply | Exception]:
+        outcomes: list[Reply | Exception] = []
+        for start in range(0, len(requests), self.spec.batch_size):
+            outcomes += self._send(chat, requests[start : start + self.spec.batch_size])
+        return outcomes
+
+    @cached_property
+    def _grading_chat(self) -> Chat:
+        spec = grading.spec_to_ask(self.spec)
+        return self._require_chat() if spec is self.spec else backends.connect(spec)
 
     def _require_chat(self) -> Chat:
         self.spec.require("chat")

@@ -16,20 +16,20 @@ def assumed(spec: Spec) -> float | None:
     return spec.cost(*tokens)
 
 
-def of_call(spec: Spec, input_tokens: int | None, output_tokens: int | None) -> float | None:
-    """Dollars, or None if the model has no prices.
+def of_call(spec: Spec, input_tokens: int | None, output_tokens: int | None, calls: int = 1) -> float | None:
+    """Dollars, or None if the model has no prices. The tokens may be those of several `calls`.
 
     A server that counts no tokens is taken to have used the usual number, so a budget still works.
     """
     if spec.input_price is None or spec.output_price is None:
         return None
     counted = spec.cost(input_tokens, output_tokens)
-    return assumed(spec) if counted is None else counted
+    return calls * (assumed(spec) or 0.0) if counted is None else counted
 
 
-def paid(spec: Spec, input_tokens: int | None, output_tokens: int | None) -> float:
+def paid(spec: Spec, input_tokens: int | None, output_tokens: int | None, calls: int = 1) -> float:
     """What a call adds to a bill. An unknown cost adds nothing."""
-    return of_call(spec, input_tokens, output_tokens) or 0.0
+    return of_call(spec, input_tokens, output_tokens, calls) or 0.0
 
 
 def is_free(spec: Spec) -> bool:

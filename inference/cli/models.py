@@ -65,6 +65,15 @@ def _setting_flags(*, required: bool) -> Callable[[Command], Command]:
         click.option("--concurrency", type=int, help="Requests in flight, or a local model's batch size."),
         click.option("--reply-style", type=click.Choice(["json", "yes-no"]), help="Default: json."),
         click.option("--think/--no-think", help="Tell it to reason inside think tags first."),
+        click.option("--template", metavar="FILE|plain|none", help="Other words to ask about samples in."),
+        click.option("--system-prompt", metavar="FILE|none", help="Sent before each such question."),
+        click.option(
+            "--score",
+            type=click.Choice(["logprobs", "samples", "checklist", "none"]),
+            help="How a verdict gets a score from 0 to 1. Default: none.",
+        ),
+        click.option("--score-samples", type=int, help="Replies for a score from samples. Default: 5."),
+        click.option("--threshold", **optional_number, help="A score from here up means true."),
         click.option(
             "--box-scale",
             type=click.Choice(["pixels", "0-1000", "0-1", "0-1000-yx"]),
@@ -98,12 +107,15 @@ def _setting_flags(*, required: bool) -> Callable[[Command], Command]:
 
 def _typed_settings(settings: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
     """The settings that were typed, with any `--option` laid over `options`."""
+    from inference.verdicts import wording
+
     source = click.get_current_context().get_parameter_source
     given = {name: value for name, value in settings.items() if source(name) == ParameterSource.COMMANDLINE}
     if "options" in given:
         merged = options | given["options"]
         given["options"] = {name: value for name, value in merged.items() if value is not None}
-    return given
+    from_files = wording.from_options(given.pop("template", None), given.pop("system_prompt", None))
+    return from_files | given
 
 
 @click.group()

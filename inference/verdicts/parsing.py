@@ -25,6 +25,16 @@ EMPTY = "The reply is empty."
 NO_JSON = 'The reply has no "answer" of true or false. If this model writes no JSON, try the yes-no style.'
 NO_WORD = "The reply does not begin with yes or no."
 NO_MATCH = 'The reply has no "answer": true or "answer": false in the exact form that the authors read.'
+BAD_CHECKS = "The reply's checklist is unfinished, or has a check with no answer."
+
+
+@dataclass(frozen=True)
+class Check:
+    """One question of a checklist, answered."""
+
+    question: str
+    holds: bool
+    explanation: str = ""
 
 
 @dataclass(frozen=True)
@@ -34,6 +44,8 @@ class Verdict:
     edit_prompt: str = ""
     regions: tuple[Box, ...] = ()  # x1, y1, x2, y2; `verifier.read` turns them into pixels
     problem: str = ""  # why there is no answer, and what to try
+    score: float | None = None  # the belief, from 0 to 1, that the answer is true
+    checks: tuple[Check, ...] = ()
 
 
 def parse(
@@ -67,6 +79,10 @@ def parse(
     if style == "yes-no" and (verdict := _first_word(final)):
         return verdict
     found = _last_object(final)
+    if found.is_checklist:
+        if cut_off and not (found.closed and (has_thought or reasoning.strip())):
+            return Verdict(problem=CUT_OFF)
+        return found.checklist_verdict(extent, y_first)
     if found.answer is None:
         if cut_off:
             return Verdict(problem=CUT_OFF)
@@ -142,7 +158,8 @@ _SENTENCE = re.compile(
 _NUMBER = r"\s*+([-+]?\d{1,9}+(?:\.\d*+)?)\s*+"
 _BETWEEN_CORNERS = r"(?:,|[\])]\s*+,\s*+[\[(])"
 _BOX = re.compile(rf"[\[(]{_NUMBER},{_NUMBER}{_BETWEEN_CORNERS}{_NUMBER},{_NUMBER},?\s*+[\])]")
-_WORD_KEYS = ("explanation", "edit_prompt")
+_YES_OR_NO = re.compile(r"""(["']?)(yes|no)\b\1""", re.I | re.A)
+_WORD_KEYS = ("explanation", "edit_prompt", "question")
 _BOX_KEYS = ("bbox", "bbox_2d", "bboxes", "box", "boxes", "regions", "box_2d")
 _GOOGLES_KEY = "box_2d"  # always y1, x1, y2, x2 from 0 to 1000, whatever Gemini or Gemma was asked for
 
@@ -172,13 +189,21 @@ class _Object:
     answer: bool | None = None
     words: dict[str, str] = field(default_factory=dict)
     boxes: list[_WrittenBox] = field(default_factory=list)
+    is_checklist: bool = False  # whether it has "sub_questions", as OmniVerifier-C1 writes them
+    is_check: bool = False  # whether it is one of those
+    checks: list["_Object"] = field(default_factory=list)
 
     def read_value(self, key: str, text: str, start: int) -> int:
         """Read the value of `key`, which begins at `start`. Gives the place to go on from."""
         if key == "answer" and not _ECHO.match(text, start):
             truth = _TRUTH.match(text, start)
+            if self.is_check and not truth:
+                truth = _YES_OR_NO.match(text, start)
             self.answered_at = start
-            self.answer = truth[2].lower() == "true" if truth else None
+            self.answer = truth[2].lower() in ("true", "yes") if truth else None
+        elif key == "sub_questions":
+            self.is_checklist = True
+            self.answered_at = start
         elif key in _BOX_KEYS and (numbers := _NUMBERS.match(text, start)):
             found = _BOX.findall(numbers[0])
             boxes = [(float(a), float(b), float(c), float(d)) for a, b, c, d in found]
@@ -201,6 +226,26 @@ class _Object:
             regions=tuple(box.in_units(extent, y_first) for box in self.boxes),
         )
 
+    def checklist_verdict(self, extent: tuple[int, int], y_first: bool) -> Verdict:
+        """True if every check holds, unless it has an answer of its own. Its own arithmetic is not used."""
+        own = self.verdict(extent, y_first)
+        if not self.closed or not self.checks or any(check.answer is None for check in self.checks):
+            return own if own.answer is not None else Verdict(problem=BAD_CHECKS)
+        checks = tuple(check.as_check() for check in self.checks)
+        failed = [check for check in checks if not check.holds]
+        reasons = [f'Failed: "{check.question}" {check.explanation}'.strip() for check in failed]
+        return replace(
+            own,
+            answer=not failed if own.answer is None else own.answer,
+            explanation=own.explanation or " ".join(reasons),
+            score=(len(checks) - len(failed)) / len(checks),
+            checks=checks,
+        )
+
+    def as_check(self) -> Check:
+        question = _unescaped(self.words.get("question", ""))
+        return Check(question, bool(self.answer), _unescaped(self.words.get("explanation", "")))
+
 
 def _last_object(text: str) -> _Object:
     """The last object that has an "answer". One that encloses others ends after them, and so wins."""
@@ -212,11 +257,13 @@ def _last_object(text: str) -> _Object:
         place = token.end()
         inside_braces = len(unclosed) > 1
         if token["brace"] == "{":
-            unclosed.append(_Object(token.start()))
+            unclosed.append(_Object(token.start(), is_check=unclosed[-1].is_checklist))
         elif token["brace"] == "}" and inside_braces:
             ended = unclosed.pop()
             ended.closed = True
-            if ended.answered_at >= 0:
+            if ended.is_check and (ended.answered_at >= 0 or "question" in ended.words):
+                unclosed[-1].checks.append(ended)
+            elif ended.answered_at >= 0:
                 last = ended
             else:
                 unclosed[-1].add_boxes(ended.boxes)
@@ -224,7 +271,8 @@ def _last_object(text: str) -> _Object:
             place = unclosed[-1].read_value(token["key"].lower(), text, place)
         elif token["bare_key"] and inside_braces:
             place = unclosed[-1].read_value(token["bare_key"].lower(), text, place)
-    return max([last, *unclosed], key=lambda found: found.answered_at)
+    candidates = [found for found in (last, *unclosed) if not found.is_check]
+    return max(candidates, key=lambda found: found.answered_at)
 
 
 _ESCAPES = re.compile(r"""(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])++|\\'""")

@@ -21,7 +21,9 @@ def playground(request: HttpRequest, job_id: int | None = None) -> HttpResponse:
     user = viewer(request)
     job = None if job_id is None else verifications.find(job_id, user)
     if job:
-        initial = job.params
+        claim = job.params.get("claim", {})
+        checklist = "\n".join(claim.get("checks", []))
+        initial = job.params | {"roles": "edit" if claim.get("labels") else "", "checklist": checklist}
         chosen = [image["id"] for image in job.params["images"]]
     else:
         initial = {"model": request.GET.get("model")}
@@ -35,6 +37,8 @@ def playground(request: HttpRequest, job_id: int | None = None) -> HttpResponse:
                 registry.find(form.cleaned_data["model"], by=user),
                 prompt=form.cleaned_data["prompt"],
                 verbatim=form.cleaned_data["verbatim"],
+                is_edit=form.cleaned_data["roles"] == "edit",
+                checklist=form.cleaned_data["checklist"].splitlines(),
                 images=chosen,
                 by=user,
             )

@@ -15,12 +15,14 @@ from django.urls import reverse
 from annotation.models import ANSWER, Dataset, Sample, Stage
 from annotation.quality import batch_audits
 from annotation.samples import authoring, bulk_import
+from annotation.tasks.definition import CAPTION_TASKS
 from benchmark.releases import hash_and_balance
 from inference import verifier
 from inference.calling import costs
 from inference.calling.model_job import ModelJob
 from inference.chat import Reply, Request
 from inference.spec import Spec
+from inference.verifier import Claim
 from pipelines.cleaning import keep_or_drop, removals
 from pipelines.cleaning.plan import Plan, Settings
 from pipelines.generation.pair_maker import digest
@@ -123,6 +125,8 @@ class Clean(ModelJob):
             payload = {
                 "revision": str(revision.pk),
                 "text": revision.content.question,
+                "prompt": revision.prompt,
+                "is_caption": revision.task in CAPTION_TASKS,
                 "images": revision.images,
                 "answer": sample.answer,
                 "label": sample.label,
@@ -159,7 +163,11 @@ class Clean(ModelJob):
         ]
 
     def _request(self, item: Item) -> Request:
-        return verifier.request(self.spec, item.payload["text"], image_store.Files(item.payload["images"]))
+        payload = item.payload
+        files = image_store.Files(payload["images"])
+        # The items of version 0.2 have no prompt.
+        claim = Claim(payload["text"], files, payload.get("prompt", ""), payload.get("is_caption", False))
+        return verifier.as_sent(self.spec, verifier.words_for(self.spec, claim), claim)
 
     def _is_kept(self, said: SampleVerdicts) -> bool | None:
         return keep_or_drop.outcome(said.right, votes=self.settings.votes, needed=self.settings.needed)

@@ -7,6 +7,7 @@ from django.db import transaction
 
 from annotation.access import Access
 from annotation.tasks import catalogue
+from annotation.tasks.definition import CAPTION_TASKS
 from inference import verifier
 from inference.images import clicks, image_jobs, painting
 from inference.models import Model
@@ -136,8 +137,10 @@ def probe(access: Access, draft: Draft, models: Sequence[str] = (), *, backgroun
     for chosen in dict.fromkeys(asked):
         questions = {}
         for name, digests in shown.items():
-            question = task.question(document.half(name).prompt.strip())
-            questions[name] = {"text": verifier.request(chosen.spec, question, []).text, "images": digests}
+            prompt = document.half(name).prompt.strip()
+            blanks = [b"" for _ in digests]  # the job reads the files
+            claim = verifier.Claim(task.question(prompt), blanks, prompt, task.slug in CAPTION_TASKS)
+            questions[name] = {"text": verifier.words_for(chosen.spec, claim), "images": digests}
         calls.append(_ask(access, draft, chosen, "probe", document.fingerprint, questions, background))
     return calls
 

@@ -92,7 +92,7 @@ def test_names_stay_text_in_every_export():
     assert r"=SUM(1) \| \<b\>\*x\*\</b\> \\input{x} 5% \& \$\_" in table_exports.as_markdown(table)
     latex = table_exports.as_latex(table)
     assert r"\textbackslash{}input\{x\} 5\% \& \$\_" in latex
-    assert {line.count(" & ") for line in latex.splitlines() if line.endswith(r"\\")} == {19}
+    assert {line.count(" & ") for line in latex.splitlines() if line.endswith(r"\\")} == {4}
 
 
 def test_the_papers_tables_are_as_printed():
