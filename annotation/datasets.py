@@ -184,6 +184,7 @@ def _set_first_seats(dataset: Dataset, stage: str, untouched: QuerySet[Sample]) 
     if stage == Stage.REVIEW:
         untouched.update(seats=dataset.reviews)
         return
+    untouched = untouched.filter(is_set_aside=False)
     untouched.filter(revision__answer=None).update(seats=votes_wanted(dataset, None))
     # Before any vote, a true sample wants as many as a false one.
     untouched.exclude(revision__answer=None).update(seats=votes_wanted(dataset, True))

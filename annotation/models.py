@@ -122,6 +122,9 @@ class Dataset(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("dataset", args=[self.slug])
 
+    def count_set_aside(self) -> int:
+        return self.samples.filter(stage=Stage.EVALUATION, is_set_aside=True).count()
+
 
 class Member(models.Model):
     """A person's place in a dataset. One who leaves keeps the row, with no roles, and so their group."""
@@ -240,6 +243,7 @@ class Sample(models.Model):
     round = models.PositiveIntegerField(default=1, help_text="Goes up at every move.")
     entered_at = models.DateTimeField(default=timezone.now)
     reopenable = models.BooleanField(default=False, help_text="An undo may take the last move back.")
+    is_set_aside = models.BooleanField(default=False, db_default=False, help_text="Voters do not get it.")
     seats = models.PositiveSmallIntegerField(default=0, help_text="Decisions needed and not leased.")
 
     group = models.CharField(max_length=1, blank=True)
@@ -327,6 +331,7 @@ class Revision(models.Model):
     verbatim = models.TextField(blank=True)
     credit = models.TextField(blank=True)
     ask = models.TextField(blank=True, db_default="")
+    checklist = ArrayField(models.TextField(), default=list, db_default=[])
 
     class Meta:
         constraints = [

@@ -22,6 +22,7 @@ class ContentJson(TypedDict):
     explanation: str
     regions: list[list[float]]
     credit: str
+    checklist: list[str]
 
 
 class SampleJson(ContentJson):
@@ -70,6 +71,7 @@ def content(revision: Revision) -> ContentJson:
         "explanation": revision.explanation,
         "regions": revision.regions,
         "credit": revision.credit,
+        "checklist": revision.checklist,
     }
 
 

@@ -1,4 +1,4 @@
-"""Releases and their entries, runs and their replies, and the judge's decisions."""
+"""Releases and their entries, runs and their replies, the judge's decisions, and rankings."""
 
 import uuid
 from array import array
@@ -10,7 +10,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.urls import reverse
 
-from annotation.models import Dataset, Revision
+from annotation.models import Dataset, Revision, Sample, Stage
 from annotation.samples.content import MAX_KEY, Content, Record
 from annotation.tasks import TASKS, Task
 from annotation.tasks.definition import full_question
@@ -146,6 +146,7 @@ class Entry(models.Model):
             regions=self.regions,
             verbatim="" if self.question == full_question(asked, self.prompt) else self.question,
             credit=self.credit,
+            checklist=self.checklist,
             ask="" if self.kind.is_built_in else asked,
         )
         return Record(content, self.key, self.pair, f'sample "{self.key}"', self.meta)
@@ -382,3 +383,59 @@ class Measures(models.Model):
     image = models.OneToOneField(Image, models.CASCADE, primary_key=True, related_name="+")
     numbers = ArrayField(models.FloatField())
     thumbnail = models.BinaryField()
+
+
+class Ranking(models.Model):
+    """The image models of one dataset, as one verifier and people's labels rank them."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="rankings")
+    field = models.CharField(max_length=100, help_text="The meta field that names the image model.")
+    task = models.CharField(max_length=30, blank=True, help_text="Empty for all of them.")
+    verifier = models.CharField(max_length=100, help_text="A model's name, or that of a file of scores.")
+    identity = models.CharField(max_length=64, help_text="A hash of the settings that decide its scores.")
+    labels = models.PositiveIntegerField(help_text="How many images of each image model are drawn.")
+    labels_are_random = models.BooleanField(default=False, help_text="The user says so, and all count.")
+    keeps_queue = models.BooleanField(default=False, help_text="Voters also get what was not drawn.")
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+", help_text="The latest.")
+    created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]
+        constraints = [
+            models.UniqueConstraint("dataset", "field", "task", "verifier", "identity", name="ranking_once")
+        ]
+
+    def __str__(self) -> str:
+        return f"By {self.field}, with {self.verifier}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("ranking", args=[self.pk])
+
+    @property
+    def is_active(self) -> bool:
+        return self.job is not None and self.job.is_active
+
+    @property
+    def population(self) -> models.QuerySet[Sample]:
+        """The samples of its task, whether or not they have its field."""
+        samples = self.dataset.samples.exclude(stage=Stage.DRAFT)
+        return samples.filter(revision__task=self.task) if self.task else samples
+
+
+class RankedImage(models.Model):
+    """One sample of a ranking. With neither a score nor a gap, the verifier has not answered yet."""
+
+    ranking = models.ForeignKey(Ranking, models.CASCADE, related_name="images", db_index=False)
+    sample = models.ForeignKey(Sample, models.CASCADE, related_name="+")
+    revision = models.ForeignKey(Revision, models.CASCADE, related_name="+", help_text="The one scored.")
+    group = models.TextField(help_text="Its image model.")
+    place = models.PositiveIntegerField(help_text="In its group's random order, from 0.")
+    is_drawn = models.BooleanField(default=False)
+    was_chosen = models.BooleanField(default=False, help_text="It had votes or an answer when it was drawn.")
+    score = models.FloatField(null=True)
+    gap = models.CharField(max_length=10, blank=True, help_text="Why the verifier's reply gave no score.")
+    explanation = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("ranking", "revision", name="ranked_once")]

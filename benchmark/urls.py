@@ -1,4 +1,4 @@
-"""The pages and API routes of releases, runs, the leaderboard and shortcut reports."""
+"""The pages and API routes of releases, runs, the leaderboard, rankings and shortcut reports."""
 
 from django.urls import path
 
@@ -7,6 +7,8 @@ from benchmark.api import runs as runs_api
 from benchmark.broken_pairs import api as broken_pairs_api
 from benchmark.broken_pairs import views as broken_pairs
 from benchmark.files import urls as files
+from benchmark.rankings import api as rankings_api
+from benchmark.rankings import views as rankings
 from benchmark.shortcuts import api as shortcuts_api
 from benchmark.shortcuts import views as shortcuts
 from benchmark.views import leaderboard, releases, runs, samples
@@ -34,6 +36,12 @@ urlpatterns = [
     path("runs/<int:run_id>/export", runs.export, name="run-export"),
     path("runs/<int:run_id>/replies", samples.reply_list, name="run-replies"),
     path("runs/<int:run_id>/audit", samples.check_judge, name="run-audit"),
+    path("datasets/<str:slug>/rankings", rankings.ranking_list, name="rankings"),
+    path("rankings/<int:ranking_id>", rankings.ranking_page, name="ranking"),
+    path("rankings/<int:ranking_id>/change", rankings.change, name="change-ranking"),
+    path("api/v1/datasets/<str:slug>/rankings", rankings_api.ranking_list),
+    path("api/v1/datasets/<str:slug>/rankings/upload", rankings_api.upload),
+    path("api/v1/rankings/<int:ranking_id>", rankings_api.ranking),
     path("api/v1/paper/leaderboard", releases_api.reported),
     path("api/v1/releases", releases_api.release_list),
     path("api/v1/releases/<str:name>", releases_api.release),

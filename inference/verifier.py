@@ -128,6 +128,11 @@ def read(spec: Spec, reply: Reply, *, size: tuple[int, int], parser: Parser = "s
     )
 
 
+def needs_only_verdict(spec: Spec) -> bool:
+    """Whether nothing is lost if a reply ends at its verdict. JSON goes on to an explanation and a box."""
+    return spec.score == "logprobs" and spec.reply_style == "yes-no"
+
+
 def pass_score(spec: Spec, verdict: Verdict) -> float | None:
     """The model's score, or 1 and 0 if it is set to have none. A score that failed to come is None."""
     if verdict.score is not None or verdict.answer is None or spec.score != "none":

@@ -43,6 +43,7 @@ class NewSample(Body):
     explanation: str = ""
     regions: list[list[float]] = []
     credit: str = ""
+    checklist: list[str] = []
     meta: dict[str, Any] = {}
 
 

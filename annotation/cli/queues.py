@@ -15,7 +15,7 @@ from viver.text import counted
 if TYPE_CHECKING:
     from annotation.models import Assignment, Member
 
-PRINTED_FIELDS = ("id", "task", "question", "prompt", "images", "answer", "explanation")
+PRINTED_FIELDS = ("id", "task", "question", "prompt", "checklist", "images", "answer", "explanation")
 
 stage_argument = click.argument("stage", type=click.Choice(["review", "evaluation", "recheck", "audit"]))
 id_argument = click.argument("assignment_id", metavar="ID", type=click.UUID)

@@ -25,6 +25,9 @@ DIFF_FORMATS = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
 
 IMAGE = click.Path(dir_okay=False, path_type=Path)
 as_option = click.option("--as", "name", metavar="NAME", help="Act as this person, with their rights.")
+check_option = click.option(
+    "--check", "checklist", multiple=True, help="A line of its checklist. Repeatable."
+)
 meta_option = click.option(
     "--meta",
     "written_meta",
@@ -130,6 +133,7 @@ def sample() -> None:
 @click.option("--false-prompt", help="By default the same prompt.")
 @click.option("--false-image", "false_paths", type=IMAGE, multiple=True, help="By default the same images.")
 @click.option("--explanation", default="", help="What is wrong in the false half.")
+@check_option
 @meta_option
 @click.option("--key", help="The pair's id. Its halves become KEY-1 and KEY-2.")
 @click.option("--draft", is_flag=True, help="Keep it out of review for now. It may be unfinished.")
@@ -143,6 +147,7 @@ def add(
     false_prompt: str | None,
     false_paths: tuple[Path, ...],
     explanation: str,
+    checklist: tuple[str, ...],
     written_meta: tuple[str, ...],
     key: str | None,
     draft: bool,
@@ -165,7 +170,9 @@ def add(
         )
     fields = _read_meta(written_meta)
     images = store_images(paths)
-    written = Content.build(task=catalogue.find(task), prompt=prompt, images=images, answer=None, draft=draft)
+    written = Content.build(
+        task=catalogue.find(task), prompt=prompt, images=images, answer=None, checklist=checklist, draft=draft
+    )
     contents = [written]
     if explanation or false_prompt or false_paths or not is_consensus:
         false = written.changed(
@@ -215,6 +222,7 @@ def show(slug: str, key: str, name: str | None) -> Result:
     shown = presenting.sample_in_full(entered, entered.sample(key))
     lines = [f"{field}: {shown.get(field)}" for field in ("stage", "task", "asked", "prompt")]
     lines += [f"answer: {_describe_answer(shown)}", f"explanation: {shown['explanation']}"]
+    lines += [f"check: {check}" for check in shown["checklist"]]
     lines += (f"meta: {field}={meta.as_text(value)}" for field, value in shown["meta"].items())
     lines += (f"check: {finding['message']}" for finding in shown["findings"])
     for event in shown["history"]:
@@ -252,6 +260,7 @@ def _event_lines(event: "EventJson") -> list[str]:
 @click.option("--image", "paths", type=IMAGE, multiple=True, help="Replaces all images. May be repeated.")
 @click.option("--answer", type=bool, metavar="true|false")
 @click.option("--explanation")
+@check_option
 @meta_option
 @click.option("--note", default="", help="Why, for the history.")
 @click.option("--draft", is_flag=True, help="Keep it out of review for now.")
@@ -271,6 +280,7 @@ def edit(
     from annotation.samples import meta_editing
 
     entered = enter(slug, name)
+    fields["checklist"] = list(fields["checklist"]) or None
     fields["images"] = store_images(paths) or None
     changes = {field: value for field, value in fields.items() if value is not None}
     new_meta = _read_meta(written_meta)

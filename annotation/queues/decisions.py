@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from annotation.samples.content import MAX_COORDINATE
+from inference.verdicts.checklists import MAX_CHECKS
 from viver import text
 from viver.errors import ViverError
 from viver.schemas import Body, parse
@@ -35,6 +36,7 @@ class Changes(Body):
     explanation: str | None = None
     regions: list[list[float]] | None = None
     credit: str | None = None
+    checklist: list[str] | None = None
 
     def changed_fields(self) -> dict[str, Any]:
         return self.model_dump(include=set(Changes.model_fields), exclude_none=True)
@@ -45,9 +47,13 @@ class Timed(Body):
 
 
 class Vote(Timed):
-    """A false vote may say why, and where: `box` is x1, y1, x2, y2 in pixels of the first image."""
+    """A false vote may say why, and where: `box` is x1, y1, x2, y2 in pixels of the first image.
+
+    `failed` has the numbers, from 1, of the checks in the sample's checklist that do not hold.
+    """
 
     answer: bool
+    failed: list[int] = Field(default=[], max_length=MAX_CHECKS)
     ambiguous: bool = False
     comment: str | None = None
     box: list[float] | None = None
@@ -95,6 +101,8 @@ def read(stage: str, body: object) -> Decision:
     if isinstance(decision, Vote):
         if decision.answer and (decision.comment or decision.box):
             raise ViverError("A reason and a box go with a false vote. Leave them out, or vote false.")
+        if decision.answer and decision.failed:
+            raise ViverError("A check fails, so the sample is false. Vote false, or tick every check.")
         _check_box(decision.box)
     elif isinstance(decision, Review):
         if decision.decision == "approve" and decision.checks.failed:
@@ -106,11 +114,19 @@ def read(stage: str, body: object) -> Decision:
     return decision
 
 
+def reason_of(vote: Vote, checklist: list[str]) -> str:
+    """The vote's comment, after the words of the checks that it failed."""
+    if not all(1 <= number <= len(checklist) for number in vote.failed):
+        raise ViverError(f"`failed` holds numbers of checks, and this sample has {len(checklist)}.")
+    failures = [f'Failed: "{checklist[number - 1]}"' for number in sorted(set(vote.failed))]
+    return " ".join([*failures, vote.comment or ""]).strip()
+
+
 def digest(decision: Decision) -> str:
     """What tells a retry from a new answer."""
     fields = decision.model_dump()
     # Digests are stored, and those of earlier releases were made without these fields.
-    for name in ("comment", "box") if isinstance(decision, Vote) else ("box",):
+    for name in ("comment", "box", "failed") if isinstance(decision, Vote) else ("box", "checklist"):
         if not fields.get(name):
             fields.pop(name, None)
     return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()

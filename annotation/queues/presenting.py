@@ -42,6 +42,7 @@ class AssignmentJson(TypedDict):
     question: str
     images: list[str]
     image_set: str
+    checklist: NotRequired[list[str]]  # A blind vote has it too, if the sample has one.
     revision: NotRequired[int]
     image_ids: NotRequired[list[str]]
     answer: NotRequired[bool | None]
@@ -78,6 +79,8 @@ def describe(assignment: Assignment) -> AssignmentJson:
         "images": images,
         "image_set": _image_set(assignment),
     }
+    if revision.checklist:
+        blind["checklist"] = revision.checklist
     if assignment.queue == Stage.EVALUATION:
         return blind
 

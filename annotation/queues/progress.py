@@ -70,6 +70,10 @@ def why_empty(member: Member, stage: str) -> str:
     reasons = _why_not_offered(member, stage)
     if reasons and stage == Stage.EVALUATION and dataset.consensus:
         reasons += _consensus_remedies(member)
+    if stage == Stage.EVALUATION and (set_aside := dataset.count_set_aside()):
+        reasons.append(
+            f"A ranking did not draw the other {counted(set_aside, 'sample')}, so nobody gets them."
+        )
     earlier = STAGE_BEFORE[stage]
     if earlier == Stage.REVIEW and not dataset.reviews:
         earlier = Stage.DRAFT
@@ -88,7 +92,7 @@ def _why_no_audits(member: Member) -> str:
 def _consensus_remedies(member: Member) -> list[str]:
     """Lowering the votes does nothing for a person who may not vote, so it is not offered for that."""
     dataset = member.dataset
-    here = dataset.samples.filter(eligibility.at(Stage.EVALUATION))
+    here = dataset.samples.filter(eligibility.at(Stage.EVALUATION), is_set_aside=False)
     voted = Exists(member.assignments.filter(revision=OuterRef("revision"), state=State.DONE))
     seen = Exists(eligibility.involved([member.user_id], Q(shown_at__isnull=False)))
     if not here.filter(seen, ~voted).exists():
@@ -118,7 +122,7 @@ def _why_not_offered(member: Member, stage: str) -> list[str]:
     if stage == AUDIT:
         here = here.exclude(audit_place=None)
     if stage == Stage.EVALUATION:
-        here = here.filter(group=member.voting_group)
+        here = here.filter(group=member.voting_group, is_set_aside=False)
     mine = member.assignments.filter(sample=OuterRef("pk"), revision=OuterRef("revision"), stage=stage)
     answered = Exists(mine.filter(state__in=[State.DONE, State.VOID]))
     skipped = skipping.skipped(member, stage).values("sample")

@@ -82,6 +82,8 @@ def submit(assignment: Assignment, body: object, *, simulated: bool = False) -> 
     decision = decisions.read(assignment.queue, body)
     digest = decisions.digest(decision)
     if isinstance(decision, Vote):
+        if decision.failed:
+            decision.comment = decisions.reason_of(decision, assignment.revision.checklist)
         _fill_in(assignment, decision, digest, simulated)
         if fast_vote.cast(assignment):
             return

@@ -10,6 +10,7 @@ from typing import Any
 from annotation import tasks
 from annotation.samples.meta import Meta
 from annotation.tasks.definition import Task, full_question
+from inference.verdicts import checklists
 from inference.verdicts.prompts import without_format
 from viver import text
 from viver.errors import ViverError
@@ -54,6 +55,7 @@ class Content:
     verbatim: str = ""  # a question to send word for word, in place of the task's own
     credit: str = ""
     ask: str = ""  # the question of a lab's own task, as it stood when this was written
+    checklist: list[str] = field(default_factory=list)  # what must hold for it to be true
 
     @classmethod
     def build(
@@ -67,6 +69,7 @@ class Content:
         explanation: str = "",
         regions: Sequence[Sequence[float]] = (),
         credit: str = "",
+        checklist: Sequence[str] = (),
         needs_explanation: bool = True,
         draft: bool = False,
     ) -> "Content":
@@ -92,6 +95,8 @@ class Content:
             causes.append("a false sample needs an explanation of what is wrong.")
         with noting(causes):
             boxes = _checked_regions(regions)
+        with noting(causes):
+            checks = checklists.checked(checklist)
         if causes:
             raise Mistakes(causes)
         return cls(
@@ -104,6 +109,7 @@ class Content:
             verbatim=verbatim,
             credit=credit.strip(),
             ask="" if known_task.is_built_in else known_task.ask,
+            checklist=checks,
         )
 
     @property

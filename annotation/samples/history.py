@@ -14,7 +14,17 @@ from annotation.samples.text_diff import Piece, word_diff
 
 State = Assignment.State
 
-COMPARED_FIELDS = ("task", "answer", "prompt", "explanation", "regions", "ask", "verbatim", "credit")
+COMPARED_FIELDS = (
+    "task",
+    "answer",
+    "prompt",
+    "explanation",
+    "regions",
+    "ask",
+    "verbatim",
+    "credit",
+    "checklist",
+)
 FIELDS_IN_WORDS = {"ask": "task's question", "verbatim": "question"}
 DECISIONS_IN_WORDS = {
     "approve": "approved",
@@ -50,6 +60,8 @@ def _as_text(value: object) -> str:
         return value
     if value is None or value == []:
         return ""
+    if isinstance(value, list) and isinstance(value[0], str):
+        return "\n".join(value)
     return str(value).lower()
 
 

@@ -138,6 +138,8 @@ def _decisions_wanted(sample: Sample, decided: list[Assignment]) -> int:
     if sample.is_batched:
         # A batch's sample takes one audit, once its batch's audit has begun.
         return 0 if sample.audit_place is None else 1 - len(decided)
+    if sample.stage == Stage.EVALUATION and sample.is_set_aside:
+        return 0
     if sample.stage == Stage.EVALUATION:
         answer = sample.revision.answer
         return votes_wanted(sample.dataset, answer, votes=sample.votes, true_votes=sample.true_votes)

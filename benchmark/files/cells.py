@@ -138,6 +138,23 @@ def _image(item: object) -> str | bytes:
     return item
 
 
+def checklist(value: Any) -> list[str]:
+    """A list, a JSON list as text, or a check on each line."""
+    if is_empty(value):
+        return []
+    if isinstance(value, str) and value.strip().startswith("["):
+        try:
+            value = json.loads(value)
+        except (ValueError, RecursionError):
+            raise ViverError(
+                f"the checklist {shown(value)} is no JSON list. Write one check a line."
+            ) from None
+    checks = value.splitlines() if isinstance(value, str) else value
+    if not isinstance(checks, list) or not all(isinstance(check, str) for check in checks):
+        raise ViverError(f"the checklist {shown(value)} is not a list of texts. Write one check a line.")
+    return checks
+
+
 def regions(value: Any) -> list[list[float]]:
     if is_empty(value):
         return []

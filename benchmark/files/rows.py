@@ -24,7 +24,7 @@ SAMPLE: Columns = {
     "credit": "text",
 }
 NUMBERED_IMAGES = [f"image_{number}" for number in range(10)]
-_ALSO_READ = ("prompt_id", "stage", "meta", "task_definition")
+_ALSO_READ = ("prompt_id", "stage", "meta", "task_definition", "checklist")
 # Our name for a column, by its heading in lower case and without spaces, hyphens or underscores.
 _SPELLINGS = {
     **{name.replace("_", ""): name for name in (*SAMPLE, *NUMBERED_IMAGES, *_ALSO_READ)},

@@ -26,11 +26,15 @@ from viver.web.pages import researchers_only, viewer, with_labels
 
 PROBLEMS_PER_PAGE = 100
 
+WANTS_RANKING = "imports images to rank"  # in the session, as the import's steps share no address
+
 
 @researchers_only
 def label_images(request: HttpRequest) -> HttpResponse:
-    """A guided import into a new dataset, which then goes on to the first vote."""
-    context = _limits()
+    """A guided import into a new dataset, which then goes on to the first vote, or to a ranking."""
+    if request.method == "GET" and request.GET.keys().isdisjoint({"job", "upload"}):
+        request.session[WANTS_RANKING] = "rank" in request.GET
+    context = _limits() | {"to_rank": request.session.get(WANTS_RANKING, False)}
     if "job" in request.GET:
         stored_page = site_path.removed(request.path)
         own = Job.objects.filter(created_by=viewer(request), link__startswith=f"{stored_page}?")
@@ -39,6 +43,8 @@ def label_images(request: HttpRequest) -> HttpResponse:
     job = context.get("job")
     if job and job.state == Job.State.SUCCEEDED and (voter := welcome.greet(request, job)):
         page.draft.forget(job.params["name"])
+        if request.session.pop(WANTS_RANKING, False):
+            return redirect("rankings", voter.dataset.slug)
         return redirect("work", voter.dataset.slug, Stage.EVALUATION)
     return page.respond(context)
 

@@ -44,6 +44,8 @@ class Contents:
             content.regions,
             content.credit,
         ]
+        if content.checklist:  # a sample without one keeps the hash that it always had
+            hashed.append(content.checklist)
         halves.append(_Half(content.task, hashlib.sha256(json.dumps(hashed).encode()).hexdigest()))
         self._counts[content.task]["true" if content.answer else "false"] += 1
         self.size += 1

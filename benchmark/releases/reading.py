@@ -113,6 +113,7 @@ class EntryJson(TypedDict):
     answer: bool
     explanation: str
     regions: list[list[float]]
+    checklist: list[str]
     meta: meta.Meta
 
 
@@ -125,6 +126,7 @@ def describe_entry(entry: Entry) -> EntryJson:
         "answer": entry.answer,
         "explanation": entry.explanation,
         "regions": entry.regions,
+        "checklist": entry.checklist,
         "meta": entry.meta,
     }
 

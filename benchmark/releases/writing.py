@@ -85,6 +85,7 @@ class ReleaseWriter:
             explanation=content.explanation,
             regions=content.regions,
             credit=content.credit,
+            checklist=content.checklist,
             meta=record.meta,
         )
 

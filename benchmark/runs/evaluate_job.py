@@ -9,7 +9,7 @@ from annotation.tasks.definition import CAPTION_TASKS
 from benchmark.models import Reply, Run
 from benchmark.runs import judging, managing, replies, results
 from benchmark.scoring import judge
-from inference import chat
+from inference import chat, verifier
 from inference.calling.caller import Bill
 from inference.calling.model_job import ModelJob
 from inference.spec import Spec
@@ -149,10 +149,8 @@ class Evaluate(ModelJob):
         return [last]
 
     def _ask_model(self, samples: Sequence[Item]) -> Iterator[Outcome]:
-        spec = self.model.spec
         times = self.run.repeats
-        # A JSON reply goes on to an explanation and a box, which are scored too.
-        brief = spec.score == "logprobs" and spec.reply_style == "yes-no" and not self.run.judge
+        brief = verifier.needs_only_verdict(self.model.spec) and not self.run.judge
         claims = [_claim(item.payload) for item in samples for _ in range(times)]
         outcomes = self.model.grade_many(claims, brief=brief)
         for start in range(0, len(outcomes), times):

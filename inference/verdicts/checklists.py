@@ -26,11 +26,11 @@ _BETWEEN_CLAUSES = re.compile(r"[.;,!]\s+(?:and\s+)?|\n|\s(?:and|with)\s+(?=an?\
 
 
 def checked(checks: Sequence[str]) -> list[str]:
-    """The checks that are not blank, each on one line."""
+    """The checks that are not blank, each on one line. Errors start in lower case, to follow a row."""
     kept = [" ".join(check.split()) for check in checks if check.strip()]
     if len(kept) > MAX_CHECKS:
-        raise ViverError(f"The checklist has {len(kept):,} checks; the limit is {MAX_CHECKS}.")
-    return [text.checked(check, "A check", limit=MAX_CHECK_CHARACTERS) for check in kept]
+        raise ViverError(f"the checklist has {len(kept):,} checks; the limit is {MAX_CHECKS}.")
+    return [text.checked(check, "a check", limit=MAX_CHECK_CHARACTERS) for check in kept]
 
 
 def question_for_all(question: str, checks: Sequence[str]) -> str:

@@ -32,6 +32,7 @@ _MEANINGS = {
     "regions": "Where it is wrong: boxes of x1, y1, x2, y2 in pixels.",
     "credit": "Who made the sample's sources, and their licence.",
     "stage": "How far the sample has come. Only `accepted` ones have passed every check.",
+    "checklist": "What must hold for the sample to be true, as a list.",
     "meta": "The lab's own fields, as an object.",
     "task_definition": "For a task of the lab's own: its name, question, guideline and category.",
     "prompt_id": "The sample's number in this file.",

@@ -48,6 +48,7 @@ def _row(record: Record, tasks: Mapping[str, Task]) -> dict[str, Any]:
         "explanation": content.explanation,
         "regions": content.regions,
         "credit": content.credit,
+        "checklist": content.checklist,
         "meta": record.meta,
         "task_definition": _definition(content, tasks[content.task]),
     }
@@ -65,6 +66,8 @@ def _definition(content: Content, task: Task) -> TaskJson | None:
 def _export(name: str, title: str, facts: list[str], first: Columns, rows: Spool[dict[str, Any]]) -> Export:
     """`first` are the columns that come before `meta`."""
     written = first | {"meta": "json"}
+    if any(row["checklist"] for row in rows):
+        written["checklist"] = "json"
     if any(row["task_definition"] for row in rows):
         written["task_definition"] = "json"
     return Export(

@@ -34,6 +34,7 @@ FIELD_LABELS = {
         "pair": "Pair",
         "regions": "Regions",
         "credit": "Credit",
+        "checklist": "Checklist",
         "task_definition": "Task’s definition",
     },
     VOTES: {

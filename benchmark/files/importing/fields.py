@@ -15,7 +15,7 @@ from viver.errors import ViverError, did_you_mean
 
 META = "meta"
 META_PREFIX = "meta."
-FIELDS = (*SAMPLE, *NUMBERED_IMAGES, "task_definition")
+FIELDS = (*SAMPLE, *NUMBERED_IMAGES, "task_definition", "checklist")
 IMAGE_FIELDS = ("images", *NUMBERED_IMAGES)
 MAX_LISTED = 20  # columns in a message
 HOW_TO_ADD_A_TASK = 'To add a task of your own: viver task add SLUG --name "…" --question "…?"'

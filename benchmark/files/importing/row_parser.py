@@ -122,6 +122,7 @@ class RowParser:
                 explanation=texts["explanation"],
                 regions=regions,
                 credit=texts["credit"],
+                checklist=cells.checklist(values.get("checklist")),
                 needs_explanation=self.options.needs_explanation,
             )
             pair = self._pair(texts["pair"])

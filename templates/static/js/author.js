@@ -52,6 +52,7 @@ async function readSample(half) {
     answer: ANSWERS[half],
     explanation: half === "false" ? fields.explanation.value : "",
     credit: fields.credit.value,
+    checklist: fields.checklist.value.split("\n"),
   };
 }
 

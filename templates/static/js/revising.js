@@ -15,6 +15,7 @@ export class RevisionFields {
     for (const name of ["prompt", "answer", "explanation"]) {
       fields[name].value = String(changes[name] ?? sample[name]);
     }
+    fields.checklist.value = (changes.checklist ?? sample.checklist).join("\n");
     // With no answer yet, neither button matches, and one may still be checked from another sample.
     if ((changes.answer ?? sample.answer) === null) {
       for (const button of fields.answer) button.checked = false;
@@ -32,6 +33,7 @@ export class RevisionFields {
       prompt: fields.prompt.value,
       answer: fields.answer.value || null,
       explanation: fields.explanation.value,
+      checklist: fields.checklist.value.split("\n"),
       regions: fields.regions.checked ? null : [],
       images: picker.uploaded.map((image) => image.id),
       imageUrls: picker.uploaded.map((image) => image.url),
@@ -46,6 +48,9 @@ export class RevisionFields {
       // A text area turns every line ending into \n.
       const before = sample[name].replace(/\r\n?/g, "\n");
       if (fields[name].value.trim() !== before) changes[name] = fields[name].value;
+    }
+    if (fields.checklist.value.trim() !== sample.checklist.join("\n")) {
+      changes.checklist = fields.checklist.value.split("\n");
     }
     const answer = fields.answer.value;
     if (answer && answer !== String(sample.answer)) changes.answer = answer === "true";

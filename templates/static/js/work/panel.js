@@ -2,6 +2,7 @@
 
 import { badge, byId, make } from "../dom.js";
 import { RevisionFields } from "../revising.js";
+import { Checklist } from "./checklist.js";
 import { hasAuthorsAnswer, showContext, showTwinAndVotes } from "./context.js";
 import { Drafts } from "./drafts.js";
 import { Reason } from "./reason.js";
@@ -69,6 +70,7 @@ export class Panel {
     this.fields = this.form.elements;
     this.checks = [...this.form.querySelectorAll("[data-check]")];
     this.reason = byId("box-tools") ? new Reason(storageName, this.fields.comment, viewer) : null;
+    this.checklist = new Checklist(stage === "evaluation" ? `${storageName}:checks` : null);
     this.drafts = stage === "evaluation" ? null : new Drafts(`${storageName}:forms`);
     for (const type of ["input", "imageschange"]) this.form.addEventListener(type, () => this.#keepDraft());
     if (stage === "recheck") {
@@ -93,7 +95,7 @@ export class Panel {
   }
 
   get hasUnsentWork() {
-    return this.hasReason || Boolean(this.drafts?.find(this.item));
+    return this.hasReason || this.checklist.failed.length > 0 || Boolean(this.drafts?.find(this.item));
   }
 
   /** `sent` is the body that was sent for it before, after an undo or a refusal. */
@@ -114,6 +116,7 @@ export class Panel {
     if (this.stage === "evaluation") this.fields.ambiguous.checked = Boolean(body.ambiguous);
     else this.#showContext(this.drafts.find(item) ?? body);
     this.reason?.show(item);
+    this.checklist.show(item);
   }
 
   showTask() {
@@ -209,9 +212,7 @@ export class Panel {
   async #read(choice) {
     const { fields } = this;
     const reason = choice === "false" ? this.reason?.read() : {};
-    if (this.stage === "evaluation") {
-      return { answer: choice === "true", ambiguous: fields.ambiguous.checked, ...reason };
-    }
+    if (this.stage === "evaluation") return this.#readVote(choice === "true", reason);
     const body = { decision: choice, comment: fields.comment.value.trim() };
     if (choice === "true" || choice === "false") {
       return { ...body, decision: "label", answer: choice === "true", ...reason };
@@ -219,6 +220,14 @@ export class Panel {
     if (this.stage === "review") return this.#readReview(body);
     if (choice === "refine") return this.#readRefinement(body);
     return body;
+  }
+
+  #readVote(answer, reason) {
+    const vote = { answer, ambiguous: this.fields.ambiguous.checked, ...reason };
+    const { failed } = this.checklist;
+    if (!failed.length) return vote;
+    if (answer) throw new Error("A check fails, so answer false, or tick it again.");
+    return { ...vote, failed };
   }
 
   #readReview(body) {
