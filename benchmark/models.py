@@ -158,6 +158,7 @@ class Run(models.Model):
     class Origin(models.TextChoices):
         MEASURED = "measured"
         UPLOADED = "uploaded"
+        FUNCTION = "function"  # made by a user's own code, through the client
         RECORDED = "recorded"  # a real model's replies, shipped with the demo
 
     release = models.ForeignKey(Release, models.PROTECT, related_name="runs")

@@ -57,6 +57,7 @@ urlpatterns = [
     path("api/v1/datasets/<str:slug>/broken-pairs", broken_pairs_api.of_dataset),
     path("api/v1/releases/<str:name>/runs", runs_api.run_list),
     path("api/v1/releases/<str:name>/runs/upload", runs_api.upload),
+    path("api/v1/releases/<str:name>/runs/open", runs_api.open_run),
     path("api/v1/runs/<int:run_id>", runs_api.run),
     path("api/v1/runs/<int:run_id>/complete", runs_api.complete),
     path("api/v1/runs/<int:run_id>/rescore", runs_api.rescore),

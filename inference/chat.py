@@ -110,6 +110,9 @@ class Chat(ABC):
         here. Give it `spec.batch_size` requests at a time, from `spec.threads` threads.
         """
 
+    def prepare(self) -> None:  # noqa: B027
+        """Load weights, if it has any. It raises `JobFailure` if they do not load."""
+
     def ask_one(self, request: Request) -> Reply:
         """Like `ask`, but a failure is raised, as `JobKind.work` wants."""
         [outcome] = self.ask([request])

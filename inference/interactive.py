@@ -1,14 +1,16 @@
 """Helpers for the jobs that someone waits for: looking up their images, and waiting for their end."""
 
 import time
+from contextlib import suppress
 from typing import Any
 
 from django.db import connection
 
 from viver import text
-from viver.errors import ViverError
+from viver.errors import Busy, ViverError
 from viver.jobs import control
 from viver.models import Image, Job
+from viver.web import turns
 
 QUICKEST_POLL_SECONDS = 0.01
 SLOWEST_POLL_SECONDS = 0.25
@@ -26,10 +28,15 @@ def stored_image(digest: str) -> dict[str, Any]:
 
 
 def wait(job: Job, seconds: float) -> Job:
-    """The job once it is over, the time is up, or it turns out that no worker is there to run it.
+    """The job once it is over or the time is up. With no worker or no room to wait, it comes at once."""
+    with suppress(Busy), turns.waiting():
+        _poll(job, seconds)
+    job.refresh_from_db()
+    return job
 
-    It polls often at first and less as time passes, so it adds about a twentieth to the wait.
-    """
+
+def _poll(job: Job, seconds: float) -> None:
+    """Often at first and less as time passes, so that it adds about a twentieth to the wait."""
     started = time.monotonic()
     next_worker_check = started
     while job.is_active:
@@ -45,5 +52,3 @@ def wait(job: Job, seconds: float) -> Job:
         pause = (now - started) / 10
         time.sleep(min(max(pause, QUICKEST_POLL_SECONDS), SLOWEST_POLL_SECONDS))
         job.refresh_from_db(fields=["state"])
-    job.refresh_from_db()
-    return job

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from perf import coco_pairs, harness
+from viver.images import pixels
 
 MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 MOST_DIFFERENCE = 1e-3
@@ -25,7 +26,6 @@ MOST_TIME = 0.65
 def plain_loop(rows: list[dict[str, Any]]) -> dict[str, float]:
     """One forward pass a question, as a researcher would write it."""
     import torch
-    from PIL import Image
     from transformers import AutoModelForImageTextToText, AutoProcessor
 
     processor = AutoProcessor.from_pretrained(MODEL, do_image_splitting=False)
@@ -42,9 +42,8 @@ def plain_loop(rows: list[dict[str, Any]]) -> dict[str, float]:
         text = processor.apply_chat_template(
             [{"role": "user", "content": content}], add_generation_prompt=True
         )
-        inputs = processor(
-            text=text, images=[Image.open(row["images"][0]).convert("RGB")], return_tensors="pt"
-        )
+        picture = pixels.decode(Path(row["images"][0]).read_bytes())  # in sRGB, as Viver shows it
+        inputs = processor(text=text, images=[picture], return_tensors="pt")
         with torch.inference_mode():
             chances = model(**inputs, logits_to_keep=1).logits[0, -1].softmax(0)
         yes = chances[spellings("yes")].sum()

@@ -1,10 +1,12 @@
-"""This app's kinds of job. Importing one registers it."""
+"""This app's kinds of job, and the worker's side of rewards. Importing one registers it."""
 
 from pipelines.cleaning.job import Clean
 from pipelines.generation.job import Generate
+from pipelines.rewards import relay
 from pipelines.scaling.episodes.job import Play
 from pipelines.scaling.refine.job import Refine
+from pipelines.scaling.refine.repairs import Repair
 from pipelines.scaling.suites.job import RunSuite
 from pipelines.synthetic.job import Synthesize
 
-__all__ = ["Clean", "Generate", "Play", "Refine", "RunSuite", "Synthesize"]
+__all__ = ["Clean", "Generate", "Play", "Refine", "Repair", "RunSuite", "Synthesize", "relay"]

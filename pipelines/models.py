@@ -3,11 +3,11 @@
 from django.db import models
 from django.urls import reverse
 
-from annotation.models import Batch, Revision, Sample
+from annotation.models import Batch, Dataset, Revision, Sample
 from inference.scaling.state import State
 from pipelines.scaling.suites.protocols.interface import Case
 from viver import text
-from viver.models import Image, Job
+from viver.models import Image, Job, JobItem
 
 
 class Origin(models.Model):
@@ -97,6 +97,15 @@ class Refinement(models.Model):
         return reverse("refinement", args=[self.pk])
 
     @property
+    def shares_job(self) -> bool:
+        """Whether its job also has the other images of a folder."""
+        return self.job.kind == "repair"
+
+    @property
+    def items(self) -> models.QuerySet[JobItem]:
+        return self.job.items.filter(key__startswith=f"{self.pk} ")
+
+    @property
     def state(self) -> State:
         return State.model_validate(self.stored)
 
@@ -120,3 +129,24 @@ class Episode(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("episode", args=[self.pk])
+
+
+class RewardStep(models.Model):
+    """All that a reward scored at one of its caller's steps, while a share was being kept in the dataset."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="reward_steps", db_index=False)
+    step = models.PositiveIntegerField()
+    scored = models.PositiveBigIntegerField(default=0)
+    failed = models.PositiveBigIntegerField(default=0)
+    total = models.FloatField(default=0, help_text="The sum of the rewards.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint("dataset", "step", name="reward_step_once")]
+
+
+class KeptReward(models.Model):
+    """A sample that was drawn at random from what a reward scored."""
+
+    sample = models.OneToOneField(Sample, models.CASCADE, related_name="+")
+    step = models.PositiveIntegerField()
+    reward = models.FloatField()

@@ -6,6 +6,8 @@ from pipelines.cleaning import api as cleaning_api
 from pipelines.cleaning import views as cleaning
 from pipelines.generation import api as generation_api
 from pipelines.generation import views as generation
+from pipelines.rewards import api as rewards_api
+from pipelines.rewards import views as rewards
 from pipelines.scaling.episodes import api as episodes_api
 from pipelines.scaling.episodes import views as episodes
 from pipelines.scaling.refine import api as refinements_api
@@ -38,6 +40,12 @@ urlpatterns = [
     path("worlds", episodes.world_list, name="worlds"),
     path("worlds/<int:job_id>", episodes.world_page, name="world"),
     path("episodes/<int:episode_id>", episodes.episode_page, name="episode"),
+    path("rewards", rewards.reward_list, name="rewards"),
+    path("datasets/<str:slug>/reward", rewards.watch_page, name="reward"),
+    path("api/v1/reward", rewards_api.reward),
+    path("api/v1/datasets/<str:slug>/reward", rewards_api.watch),
+    path("api/v1/datasets/<str:slug>/reward/freeze", rewards_api.freeze),
+    path("api/v1/repairs", refinements_api.repair, name="api-repairs"),
     path("api/v1/refine", refinements_api.refine),
     path("api/v1/refine/<int:refinement_id>", refinements_api.refinement),
     path("api/v1/refine/<int:refinement_id>/branch", refinements_api.branch),

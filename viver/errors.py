@@ -30,6 +30,21 @@ class Conflict(ViverError):
     status = 409
 
 
+class Busy(ViverError):
+    """A queue is full. The caller is told to wait so many `seconds`."""
+
+    status = 429
+    seconds = 1
+
+
+class ModelUnavailable(ViverError):
+    status = 502
+
+
+class NoWorker(ViverError):
+    status = 503
+
+
 class JobFailure(ViverError):
     """No item can succeed, as with a wrong API key: fail the whole job now."""
 

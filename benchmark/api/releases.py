@@ -1,6 +1,7 @@
 """API routes for releases and leaderboards."""
 
 from django.http import HttpResponseBase
+from django.urls import reverse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from pydantic import Field
@@ -14,6 +15,7 @@ from annotation import access
 from benchmark import releases, runs
 from benchmark.board import published_scores, ranking, table_exports
 from benchmark.board.table import Table, TableJson
+from benchmark.models import Entry, Release
 from benchmark.releases.deleting import ReleaseDeletion
 from benchmark.runs import comparison, transfers
 from benchmark.scoring import metrics
@@ -66,8 +68,13 @@ class ReleaseListJson(paging.Paged):
     releases: list[releases.ReleaseJson]
 
 
+class WholeEntryJson(releases.EntryJson):
+    question: str  # what a model is sent
+    images: list[str]  # addresses
+
+
 class EntryListJson(paging.Paged):
-    samples: list[releases.EntryJson]
+    samples: list[WholeEntryJson]
 
 
 class MissedListJson(paging.Paged):
@@ -141,7 +148,13 @@ def samples(request: Request, name: str) -> Response:
     matching = releases.entries(found, task=query.get("task", ""), where=query.getlist("where"))
     entries, count = paging.page(request, matching)
     releases.reveal(found, caller(request), only=entries)
-    return Response(EntryListJson(count=count, samples=[releases.describe_entry(entry) for entry in entries]))
+    return Response(EntryListJson(count=count, samples=[_whole_entry(found, entry) for entry in entries]))
+
+
+def _whole_entry(release: Release, entry: Entry) -> WholeEntryJson:
+    numbers = range(1, len(entry.images) + 1)
+    images = [reverse("release-image", args=[release.name, entry.position, number]) for number in numbers]
+    return {**releases.describe_entry(entry), "question": entry.question, "images": images}
 
 
 @extend_schema(parameters=paging.parameters(), responses=MissedListJson)

@@ -12,12 +12,12 @@ from typing_extensions import TypedDict
 from benchmark import releases, runs
 from benchmark.api.releases import BY, WHERE
 from benchmark.forms import UploadForm
-from benchmark.runs import comparison, judge_checks, replies, reply_exchange, slices, transfers
+from benchmark.runs import comparison, function_runs, judge_checks, replies, reply_exchange, slices, transfers
 from benchmark.runs.experiments import Experiment
 from benchmark.scoring.scores import RuleBasedScoreJson
 from inference.verdicts.parsing import PARSERS, Parser
 from viver.schemas import Body, parse
-from viver.web import paging
+from viver.web import once, paging
 from viver.web.forms import refuse_unknown_fields
 from viver.web.rest import IsResearcher, caller
 
@@ -40,6 +40,20 @@ class NewRun(Completion, Experiment):
     model: str = Field(description="A registered model's name.")
     parser: Parser = "standard"
     new: bool = Field(False, description="Start afresh, even if this model has an unfinished run.")
+
+
+class Opening(Body):
+    name: str = Field(description="What the leaderboard calls the function.")
+    new: bool = Field(False, description="Start afresh, even if a run of this name is unfinished.")
+
+
+class NewReplies(Body):
+    replies: list[function_runs.Given] = Field(max_length=1000)
+    finish: bool = Field(False, description="Score the run with the replies that it has.")
+
+
+class OpenRunJson(runs.RunJson):
+    missing: list[str]  # the ids of the samples that have no reply
 
 
 class RunChange(Body):
@@ -119,6 +133,19 @@ def upload(request: Request, name: str) -> Response:
     return Response(runs.describe(uploaded, caller(request)), status=201)
 
 
+@extend_schema(request=Opening, responses=OpenRunJson)
+@api_view(["POST"])
+@permission_classes([IsResearcher])
+def open_run(request: Request, name: str) -> Response:
+    """Begin or continue a run whose replies the caller's own function makes, and posts to its `replies`."""
+    release = releases.find(name, by=caller(request))
+    body = parse(Opening, request.data)
+    found = function_runs.open_run(release, body.name, fresh=body.new, by=caller(request))
+    return Response(
+        OpenRunJson(**runs.describe(found, caller(request)), missing=function_runs.missing(found))
+    )
+
+
 @extend_schema(methods=["GET", "PATCH"], request=RunChange, responses=runs.RunJson)
 @extend_schema(methods=["DELETE"], responses={204: None})
 @api_view(["GET", "PATCH", "DELETE"])
@@ -176,7 +203,10 @@ def slice_list(request: Request, run_id: int) -> Response:
     return Response(SlicesJson(slices=slices.of_run(found, request.query_params.get("by") or "task")))
 
 
+@once.repeatable
+@extend_schema(methods=["POST"], request=NewReplies, responses=runs.RunJson)
 @extend_schema(
+    methods=["GET"],
     parameters=[
         OpenApiParameter("task"),
         WHERE,
@@ -185,10 +215,18 @@ def slice_list(request: Request, run_id: int) -> Response:
     ],
     responses=ReplyListJson,
 )
-@api_view(["GET"])
+@api_view(["GET", "POST"])
 @permission_classes([IsResearcher])
 def reply_list(request: Request, run_id: int) -> Response:
-    """A run's replies with their samples. The caller can no longer vote on those."""
+    """A run's replies with their samples, on which the caller can then no longer vote.
+
+    POST adds replies to a run that was opened for a function. A sample keeps its first reply.
+    """
+    if request.method == "POST":
+        opened = runs.find_to_change(run_id, by=caller(request))
+        body = parse(NewReplies, request.data)
+        function_runs.add(opened, body.replies, finish=body.finish)
+        return Response(runs.describe(opened, caller(request)))
     found = runs.find(run_id, by=caller(request))
     query = request.query_params
     matching = replies.matching(

@@ -17,6 +17,13 @@ from viver.errors import ViverError
 from viver.models import User
 
 
+def checked_name(name: str) -> str:
+    name = " ".join(text.checked(name, "The name", limit=100).split())
+    if not name:
+        raise ViverError("Give the run a name, such as its model's.")
+    return name
+
+
 @transaction.atomic
 def upload(
     release: Release,
@@ -30,9 +37,7 @@ def upload(
     by: User | None = None,
 ) -> Run:
     """Store and score replies that were made elsewhere. Samples that the file lacks count as errors."""
-    name = " ".join(text.checked(name, "The name", limit=100).split())
-    if not name:
-        raise ViverError("Give the run a name, such as its model's.")
+    name = checked_name(name)
     style = reply_file.style_of(lines, style)
     run = Run(
         release=release,

@@ -157,6 +157,10 @@ class LocalChat(Chat):
             LARGE.empty()
             return [failure] * len(requests)
 
+    def prepare(self) -> None:
+        with LARGE.lock:
+            self._engine()
+
     def _engine(self) -> Any:
         return LARGE.engine(self.spec, self.load, packages=self.packages, extra=self.extra)
 

@@ -73,18 +73,34 @@ class Caller:
         """
         return self._grade(self._grading_chat, claims, brief)
 
-    def graded_verdict(self, claim: Claim, bill: Bill, size: tuple[int, int] = (1, 1)) -> Verdict:
-        """Like `verdict`, in the model's template and with its score."""
+    def grade(
+        self,
+        claim: Claim,
+        bill: Bill,
+        size: tuple[int, int] = (1, 1),
+        *,
+        brief: bool = False,
+        first: Reply | Exception | None = None,
+    ) -> tuple[Verdict, Reply]:
+        """Like `verdict`, in the model's template and with its score. `first` is from `grade_many`."""
+        chat_to_ask_again = self._grading_chat if self.spec.score == "samples" else self._sampling_chat
         for attempt in range(MAX_ASKS):
-            is_repeat = attempt > 0 and self.spec.score != "samples"
-            [reply] = self._grade(self._sampling_chat if is_repeat else self._grading_chat, [claim], False)
+            if attempt > 0:
+                [reply] = self._grade(chat_to_ask_again, [claim], brief)
+            else:
+                reply = first or self.grade_many([claim], brief=brief)[0]
             if isinstance(reply, Exception):
                 raise reply
             verdict = verifier.read(self.spec, reply, size=size)
             self._charge(bill, reply, is_usable=verdict.answer is not None)
             if bill.gap is None:
                 break
-        return verdict
+        assert isinstance(reply, Reply)
+        return verdict, reply
+
+    def load(self) -> None:
+        """Load a local model's weights now, and not at the first request."""
+        self._require_chat().prepare()
 
     def ask_until_settled(
         self, requests: Sequence[Request], is_settled: Callable[[int, Reply], bool]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from inference import registry
-from inference.calling import costs, roles
+from inference.calling import costs, researchers, roles
 from inference.calling.caller import Callers
 from inference.models import Model
 from inference.spec import Spec
@@ -99,18 +99,12 @@ class ModelJob(JobKind):
                     "Ask an admin to allow it, or start again with another."
                 )
             if researcher.spending_cap is not None and costs.assumed(spec) is None:
-                return (
-                    f'The model "{_name_of(spec)}" has no prices, so it cannot be used under the spending '
-                    f"cap of {researcher}. Ask an admin to set its prices, and then start again."
-                )
+                return researchers.lacks_prices(researcher, _name_of(spec), spec)
         return ""
 
     def error_for_researcher(self, error: str) -> str:
         for spec in self.specs_called():
-            if address := spec.base_url.partition("?")[0]:
-                error = error.replace(address, "[the model's server]")
-            if spec.api_key_env:
-                error = error.replace(spec.api_key_env, "[the key's variable]")
+            error = researchers.without_address(error, spec)
         return error
 
 

@@ -50,7 +50,7 @@ def report(result: Mapping[str, Any], *, with_reply: bool) -> str:
     return "\n".join(f"{name}: {value}" for name, value in lines.items() if value)
 
 
-def _store(path: Path) -> str:
+def store_image(path: Path) -> str:
     from viver.images import image_store, pixels
 
     with path.open("rb") as file:
@@ -89,9 +89,9 @@ def verify(
     model = registry.find_chat(name)
     verifications.check_input(prompt, len(paths))
     digests = verifications.images_of_edit(
-        [_store(path) for path in paths],
-        _store(initial) if initial else None,
-        _store(reference) if reference else None,
+        [store_image(path) for path in paths],
+        store_image(initial) if initial else None,
+        store_image(reference) if reference else None,
     )
     job = verifications.start(
         model,

@@ -16,8 +16,10 @@ from inference.interactive import stored_image
 from inference.models import Model
 from inference.spec import Spec
 from viver.celery import app, producer
+from viver.errors import Busy
 from viver.images import image_store
 from viver.jobs import control
+from viver.web import turns
 
 QUICK_SECONDS = 2
 REPLY_KEPT_SECONDS = 60  # in the broker, if nobody waits for it any more
@@ -91,7 +93,7 @@ def answer_quickly(click: Click) -> MasksJson | None:
     if not control.has_worker(queue):
         return None
     reply_to = f"viver-click-{uuid.uuid4()}"
-    with suppress(OperationalError, RedisError), producer() as sender:
+    with suppress(OperationalError, RedisError, Busy), turns.waiting(), producer() as sender:
         app.send_task(
             _serve.name, [click, reply_to], queue=queue, producer=sender, retry=False, expires=QUICK_SECONDS
         )

@@ -1,6 +1,6 @@
 """Carrying out a refinement's calls: generating, editing, verifying and comparing images."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from random import Random
 from typing import Any, Protocol
@@ -65,10 +65,17 @@ class ImageModels:
         self.editor = callers.of(specs["editor"])
         self.verifier = callers.of(specs["verifier"])
 
-    def check(self, settings: Settings) -> None:
+    def check(self, settings: Settings, *, has_image: bool = False) -> None:
         """Refuse settings that these models cannot follow, before anything is paid for."""
         self.verifier.spec.require("chat")
-        painting.check(self.generator.spec, "generate", "a picture", read_size(settings.size))
+        if settings.by_score and self.verifier.spec.score == "none":
+            raise ViverError(
+                "The verifier has no scores to choose by. Give it some with `viver model set NAME --score`."
+            )
+        if has_image and settings.strategy == "parallel":
+            raise ViverError("Your own image is repaired by edits, so its strategy is sequential.")
+        if not has_image or settings.restart_after:
+            painting.check(self.generator.spec, "generate", "a picture", read_size(settings.size))
         if settings.strategy == "sequential" and settings.max_images > 1:
             self.editor.spec.require("edit")
 
@@ -88,25 +95,29 @@ class ImageModels:
 
     def _verify(self, state: State, call: ModelCall) -> dict[str, Any]:
         bill = Bill()
-        question = verifier.question(self.verifier.spec, state.prompt)
-        verdict = self._ask_verifier(question, [state.step(call.number)], bill)
-        regions = [list(box) for box in verdict.regions]
-        return {**asdict(verdict), **asdict(bill), "regions": regions}
+        step = state.step(call.number)
+        claim = verifier.about_prompt(self.verifier.spec, state.prompt, [self.store.read(step.image)])
+        verdict = self._verdict_of(lambda: self.verifier.grade(claim, bill, step.size)[0], bill)
+        facts = {**asdict(verdict), **asdict(bill), "regions": [list(box) for box in verdict.regions]}
+        del facts["checks"]  # the explanation names those that failed
+        if state.settings.by_score and verdict.answer is not None and verdict.score is None:
+            facts |= {"problem": "The verdict came with no score to choose by.", "gap": Gap.UNREADABLE}
+        return facts
 
     def _compare(self, state: State, call: ModelCall) -> dict[str, Any]:
         bill = Bill()
         question = COMPARE.replace("{prompt}", state.prompt)
-        verdict = self._ask_verifier(question, [state.step(call.number), state.step(call.other)], bill)
+        pngs = [self.store.read(state.step(number).image) for number in (call.number, call.other)]
+        verdict = self._verdict_of(lambda: self.verifier.verdict(question, pngs, bill), bill)
         winner = call.other if verdict.answer is False else call.number
         explanation = verdict.explanation
         if verdict.answer is None:  # the first wins, and the order of the two was random
             explanation = f"{BY_CHANCE} {verdict.problem}"
         return {**asdict(bill), "winner": winner, "explanation": explanation}
 
-    def _ask_verifier(self, question: str, shown: Sequence[Step], bill: Bill) -> Verdict:
-        pngs = [self.store.read(step.image) for step in shown]
+    def _verdict_of(self, ask: Callable[[], Verdict], bill: Bill) -> Verdict:
         try:
-            return self.verifier.verdict(question, pngs, bill, shown[0].size)
+            return ask()
         except JobFailure:
             raise
         except ViverError as error:

@@ -26,10 +26,10 @@ class Outcome(NamedTuple):
 
 
 class Tournament(NamedTuple):
-    """How far pairwise selection has come."""
+    """How far the choice among several images has come."""
 
     winner: Step | None
-    due: list[ModelCall]  # the comparisons that its current round still needs
+    due: list[ModelCall]  # the calls that its current round still needs
 
 
 def due(state: State) -> list[ModelCall]:
@@ -101,7 +101,12 @@ def _is_same_complaint(step: Step, other: Step) -> bool:
 
 
 def tournament(state: State, steps: Sequence[Step]) -> Tournament:
-    """Steps meet in rounds of pairs. One that has no partner goes on to the next round."""
+    """Steps meet in rounds of pairs. One that has no partner goes on to the next round.
+
+    By score, each is verified once in place of that, and the highest wins.
+    """
+    if state.settings.by_score:
+        return _by_score(steps)
     winners = {frozenset((match.first, match.second)): match.winner for match in state.matches}
     remaining = sorted(step.number for step in steps)
     while len(remaining) > 1:
@@ -113,6 +118,14 @@ def tournament(state: State, steps: Sequence[Step]) -> Tournament:
         remaining = [winners[frozenset(pair)] for pair in pairs] + unpaired
     winner = state.step(remaining[0]) if remaining else None
     return Tournament(winner, [])
+
+
+def _by_score(steps: Sequence[Step]) -> Tournament:
+    """One with no score loses to all that have one. Of equals, the first wins."""
+    unjudged = [ModelCall("verify", step.number) for step in steps if not step.judged]
+    if unjudged or not steps:
+        return Tournament(None, unjudged)
+    return Tournament(max(steps, key=lambda step: -1 if step.score is None else step.score), [])
 
 
 def _comparison(state: State, pair: tuple[int, int]) -> ModelCall:
@@ -150,6 +163,8 @@ def _settled_result(state: State) -> Step | None:
     if state.head is not None and state.step(state.head).answer:
         return state.step(state.head)
     passed = [step for step in state.steps if step.answer]
+    if passed and state.settings.by_score:
+        return _by_score(passed).winner
     return passed[-1] if passed else None
 
 
@@ -179,9 +194,9 @@ def chosen_by_max_images(state: State) -> dict[int, Step]:
             results[count] = state.steps[count - 1] if count < state.images_used else result
     else:
         count = 1
-        while count < max_images:  # the tournament has compared the first 2, 4, 8 and so on
+        while count < max_images:  # pairs have settled only the first 2, 4, 8 and so on
             winner = tournament(state, state.steps[:count]).winner
             results[count] = result if winner is None else winner
-            count *= 2
+            count = count + 1 if state.settings.by_score else count * 2
     results[max_images] = result
     return results

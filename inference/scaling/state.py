@@ -33,6 +33,7 @@ class Options(Body):
     size: str = Field("", max_length=20, description="Such as 1024x1024. Empty leaves it to the generator.")
     seed: int = Field(0, ge=0, lt=2**53)
     keep_best: bool = Field(False, title="If none passes, return the best")
+    by_score: bool = Field(False, title="Choose by the verifier's score, not in pairs")
     in_regions: bool = Field(False, title="Edit only inside the verifier's regions")
     restart_after: int = Field(
         0, ge=0, le=MAX_IMAGES, description="Start afresh when a complaint has come so often. 0 never does."
@@ -62,6 +63,7 @@ class Step(BaseModel):
     instruction: str = ""  # what the editor was told
     within: list[list[int]] = []  # the only regions that the edit could change
     image: str
+    file: str = ""  # the name of the user's own image, if it began with one
     size: tuple[int, int]
     seed: int | None = None
     drift: float | None = None  # mean change since the first image outside all faulted regions, of 255
@@ -71,6 +73,7 @@ class Step(BaseModel):
 
     judged: bool = False
     answer: bool | None = None
+    score: float | None = None
     explanation: str = ""
     edit_prompt: str = ""
     regions: list[list[int]] = []
@@ -107,6 +110,11 @@ class State(BaseModel):
             raise ViverError("The prompt is empty. Say what to draw.")
         return self
 
+    def begin_with(self, image: str, size: tuple[int, int], file: str) -> None:
+        """Take the user's own image as the first step."""
+        self.steps = [Step(number=1, image=image, size=size, file=file)]
+        self.head = 1
+
     def step(self, number: int) -> Step:
         for step in self.steps:
             if step.number == number:
@@ -136,7 +144,9 @@ class State(BaseModel):
         if self.refusals:
             return Gap.REFUSED
         gaps = [_gap_of_match(match) for match in self.matches]
-        if self.settings.strategy == "sequential":  # a parallel run is decided before any step is judged
+        if self.settings.by_score:
+            gaps += [step.gap or Gap.UNREADABLE for step in self.steps if step.judged and step.score is None]
+        elif self.settings.strategy == "sequential":  # a parallel run is decided before any step is judged
             gaps += [_gap_of_step(step) for step in self.steps if step.judged]
         return next((gap for gap in gaps if gap), None)
 
@@ -153,7 +163,7 @@ class State(BaseModel):
 
 
 def _gap_of_step(step: Step) -> Gap | None:
-    return (step.gap or Gap.UNREADABLE) if step.answer is None else None
+    return (step.gap or Gap.UNREADABLE) if step.answer is None else step.gap
 
 
 def _gap_of_match(match: Match) -> Gap | None:

@@ -55,3 +55,8 @@ def upload(release, name="uploaded", wrong=lambda entry: False, output=None):
     rows = rows_for(release, output or (lambda entry: verdict(entry.answer != wrong(entry))))
     rows = [row | {"id": entry.key} for row, entry in zip(rows, releases.entries(release), strict=True)]
     return reply_exchange.upload(release, reply_file.read(file_of(rows), "replies.json"), name=name)
+
+
+def upload_scores(release, score_of, name="graded"):
+    rows = [{"id": entry.key, "score": score_of(entry)} for entry in releases.entries(release)]
+    return reply_exchange.upload(release, reply_file.read(file_of(rows), "scores.json"), name=name)

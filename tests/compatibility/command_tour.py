@@ -18,7 +18,7 @@ from viver.main import viver
 from viver.models import Job
 
 # These run until they are stopped, or need a home of their own. Other tests run them for real.
-NEED_A_PROCESS = {"serve", "demo", "worker", "restore"}
+NEED_A_PROCESS = {"serve", "demo", "worker", "restore", "reward serve"}
 
 
 def run_command(*arguments, may_fail=False):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.compatibility import interface, own_images_tours, records
+from tests.compatibility import interface, own_images_tours, records, scores_tours
 from tests.compatibility.api_tour import Tour
 from tests.compatibility.command_tour import NEED_A_PROCESS, CommandTour
 from tests.compatibility.visitor import Notes
@@ -14,6 +14,8 @@ def test_every_operation_works_keeps_its_keys_and_refuses_a_misspelt_one(admin_t
     tour.run()
     if own_images_tours.are_possible():
         own_images_tours.OwnImagesTour(tour).run()
+    if scores_tours.are_possible():
+        scores_tours.through_the_api(tour)
 
     if not records.RECORD_TO:
         # Every act came through the API, so the activity log can name the person. A fixture added ada.
@@ -34,6 +36,8 @@ def test_every_command_keeps_its_json_keys(admin_token, servers, worker, tmp_pat
     tour.run()
     if own_images_tours.are_possible():
         own_images_tours.OwnImagesCommandTour(tour).run()
+    if scores_tours.are_possible():
+        scores_tours.through_commands(tour)
 
     # A renamed command has two names for one function.
     functions = {name: command.callback for name, command in interface.leaf_commands()}

@@ -7,6 +7,9 @@ from typing import NamedTuple
 from annotation import access
 from benchmark import runs
 from benchmark.cli import scores
+from benchmark.models import Ranking
+from benchmark.rankings import cli as rankings_cli
+from benchmark.rankings import managing as rankings
 from inference import registry
 from inference.images import image_jobs
 from inference.verdicts import verifications
@@ -17,6 +20,7 @@ from pipelines.scaling.episodes import cli as episodes_cli
 from pipelines.scaling.episodes import job as episodes
 from pipelines.scaling.refine import cli as refine_cli
 from pipelines.scaling.refine import job as refinements
+from pipelines.scaling.refine import repairs
 from pipelines.scaling.suites import cli as suites_cli
 from pipelines.scaling.suites import job as suites
 from pipelines.synthetic import cli as batches_cli
@@ -71,6 +75,19 @@ def refine(folder):
         prompt="A red square.", generator="painter", verifier="m", strategy="parallel", max_images=3
     )
     return refinements.start(order, background=False).job
+
+
+def rank(folder):
+    team = Team("consensus")
+    team.add_unanswered(3, meta={"model": "flux"})
+    return rankings.start(team.dataset, rankings.Order(by="model", model="m"), by=None, background=False).job
+
+
+def repair(folder):
+    for floor in range(3):
+        easels.square("red", floor).save(folder / f"{floor}.png")
+    order = repairs.NewRepairs(prompt="A red square.", editor="painter", verifier="m")
+    return repairs.start(order, folder, background=False)
 
 
 def suite(**roles):
@@ -145,6 +162,8 @@ PARTS = {
     "cleaning": Part("clean", clean, knowing, cleaning_in_words),
     "batch": Part("synthesize", synthesize, scenes.vision, batch_in_words),
     "refinement": Part("refine", refine, easels.inspector, refinement_in_words),
+    "repairs": Part("repair", repair, easels.inspector, of_result(refine_cli._repairs_in_words)),
+    "ranking": Part("rank", rank, verdict(True), lambda job: rankings_cli._shown(Ranking.objects.get()).text),
     "suite's verifier": Part("suite", suite(verifier="m"), easels.inspector, SUITE_IN_WORDS),
     "suite's judge": Part("suite", suite(judge="m"), MARK, SUITE_IN_WORDS),
     "suite's generator": Part(

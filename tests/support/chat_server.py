@@ -17,6 +17,7 @@ The seconds run from the first request to the last reply.
 import argparse
 import base64
 import json
+import math
 import random
 import threading
 import time
@@ -71,6 +72,24 @@ def completion(content, *, finish_reason="stop", tokens=(100, 20), **message):
     if tokens and all(type(count) is int for count in tokens):
         usage["total_tokens"] = sum(tokens)
     return Response({"object": "chat.completion", "model": MODEL, "choices": [choice], "usage": usage})
+
+
+def with_logprobs(tokens, alternatives):
+    """A reply made of `tokens`. `alternatives` gives the probabilities of the likeliest ones, by place."""
+    content = []
+    for place, token in enumerate(tokens):
+        chances = alternatives.get(place, {token: 0.9, " the": 0.05})
+        listed = [{"token": other, "logprob": math.log(chance)} for other, chance in chances.items()]
+        content.append({"token": token, "logprob": math.log(chances[token]), "top_logprobs": listed})
+    reply = completion("".join(tokens))
+    reply.body["choices"][0]["logprobs"] = {"content": content}
+    return reply
+
+
+def believing(chance):
+    """Yes or No, from a model that gives yes this probability."""
+    word = "Yes" if chance >= 0.5 else "No"
+    return with_logprobs([word, "."], {0: {"Yes": chance, "No": 1 - chance}})
 
 
 def fault(status, message="Something went wrong.", *, code=None, retry_after=None):

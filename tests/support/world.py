@@ -13,10 +13,10 @@ from annotation.tasks import Task, catalogue
 from annotation.team import invitations
 from benchmark import releases
 from benchmark.files.importing.target import Target
-from benchmark.models import Run
+from benchmark.models import Ranking, Run
 from inference import registry
 from inference.verdicts import verifications
-from pipelines.models import Episode
+from pipelines.models import Episode, RewardStep
 from pipelines.scaling.episodes import job as loops
 from pipelines.scaling.refine import job as refining
 from studio.drafts import revising
@@ -70,7 +70,15 @@ def build(admin):
     refinement = refining.start(order, by=admin)
     played = loops.start(loops.NewEpisodes(policy="m", episodes=1), by=admin)
     study = transfer_studies.start(Config.of({"name": "trained", "releases": ["v1"]}), ["object"], by=admin)
+    ranking = Ranking.objects.create(
+        dataset=team.dataset, field="model", verifier="m", labels=1, created_by=owner
+    )
+    ranking.images.create(
+        sample=held.sample, revision=revision, group="flux", place=0, is_drawn=True, score=0.2
+    )
+    RewardStep.objects.create(dataset=team.dataset, step=1, scored=2, total=1)
     values = {
+        "ranking_id": [ranking.pk],
         "slug": ["bench"],
         "name": ["v1", "a0"],
         "task_slug": [task.slug],

@@ -35,6 +35,8 @@ ACTS = [
     Act("user.unlink", "unlinked single sign-on", "sso oidc"),
     Act("token.add", "made a token", "make create"),
     Act("token.revoke", "revoked a token", "delete remove"),
+    Act("ranking.draw", "drew images for a ranking", "rank draw labels"),
+    Act("ranking.delete", "deleted a ranking", "rank remove"),
     Act("dataset.create", "created a dataset"),
     Act("dataset.set", "changed a dataset's settings"),
     Act("dataset.import", "imported samples", "upload add"),

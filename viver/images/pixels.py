@@ -121,6 +121,17 @@ def is_plain(file: bytes) -> bool:
     return image.info.keys().isdisjoint({"exif", "icc_profile", "transparency"})
 
 
+def plain_file(data: bytes) -> bytes:
+    """A file that a model's server reads as the right picture. A sound PNG that is plain is not decoded."""
+    with suppress(Exception):  # whatever is wrong with it, `decode` says so in words
+        image = Image.open(io.BytesIO(data), formats=["PNG"])
+        if image.width * image.height <= MAX_PIXELS and max(image.size) <= MAX_SIDE and is_plain(data):
+            image.verify()  # each part's checksum
+            return data
+    picture = decode(data)
+    return data if is_plain(data) else encode(picture)
+
+
 def digest(picture: Image.Image) -> str:
     """Names a picture by its pixels, so that the name survives any lossless re-encoding."""
     hashed = hashlib.sha256(f"{picture.width}x{picture.height}:".encode())

@@ -25,7 +25,12 @@ def refusal(kind: JobKind) -> str:
         return f"This job is for {payer}, who is no longer a researcher. An admin can give the role back."
     if reason := kind.refusal_for(payer):
         return reason
-    if payer.spending_cap is not None and payer.spent >= payer.spending_cap and kind.costs_money():
+    reason = cap_reached(payer)
+    return reason if reason and kind.costs_money() else ""
+
+
+def cap_reached(payer: User) -> str:
+    if payer.spending_cap is not None and payer.spent >= payer.spending_cap:
         return (
             f"{payer} has spent ${payer.spent:,.2f} of a spending cap of ${payer.spending_cap:,.2f}. "
             "An admin can raise it under People."

@@ -21,6 +21,12 @@ def spend(job: Job, dollars: float) -> None:
     with transaction.atomic():
         Job.objects.filter(pk=job.pk).update(spent=F("spent") + dollars)
         if job.payer_id is not None:
-            Spending.objects.get_or_create(user_id=job.payer_id)
-            Spending.objects.filter(user=job.payer_id).update(dollars=F("dollars") + dollars)
+            charge(job.payer_id, dollars)
     job.spent += dollars
+
+
+def charge(payer_id: int, dollars: float) -> None:
+    """Count money against a researcher's cap."""
+    if dollars:
+        Spending.objects.get_or_create(user_id=payer_id)
+        Spending.objects.filter(user=payer_id).update(dollars=F("dollars") + dollars)

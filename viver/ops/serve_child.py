@@ -14,6 +14,7 @@ import django
 from gunicorn.app.base import BaseApplication
 
 from viver.home import Home
+from viver.web import turns
 
 
 class WebServer(BaseApplication):
@@ -25,7 +26,7 @@ class WebServer(BaseApplication):
         options = {
             "bind": f"fd://{self.descriptor}",
             "workers": int(os.environ.get("VIVER_WEB_PROCESSES") or min(os.cpu_count() or 1, 4)),
-            "threads": 8,
+            "threads": turns.THREADS,
             # Clients reuse a connection for 5 s. Closing it sooner now and then resets their request.
             "keepalive": 15,
             "preload_app": True,
@@ -48,7 +49,7 @@ class WebServer(BaseApplication):
         import_module("viver.web.root_urls")  # every view loads once, before the fork
         gc.freeze()
         gc.set_threshold(20_000)  # most of a request's objects are gone before any collection
-        return application
+        return turns.taking_turns(application)
 
 
 def _stop_with_parent() -> None:

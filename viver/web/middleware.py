@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from typing import Any, TypeVar
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed, JsonResponse
@@ -18,6 +19,7 @@ from viver.web import site_path
 from viver.web.pages import client_address, with_labels
 
 Handler = Callable[[HttpRequest], HttpResponse]
+V = TypeVar("V", bound=Callable[..., Any])
 
 # No inline script or style runs, so text from users and models stays text even if it were not escaped.
 CONTENT_POLICY = (
@@ -73,6 +75,16 @@ def observed(get_response: Handler) -> Handler:
     return middleware
 
 
+def json_limit(most_bytes: int) -> Callable[[V], V]:
+    """Let a view take a larger JSON body than others do."""
+
+    def decorate(view: V) -> V:
+        view.__dict__["json_limit"] = most_bytes
+        return view
+
+    return decorate
+
+
 class Guard:
     """Refuses what no view should meet, shows rules' errors, and sets the safety headers."""
 
@@ -91,8 +103,11 @@ class Guard:
     def _refusal(self, request: HttpRequest) -> HttpResponse | None:
         if "%00" in request.get_full_path():
             return refuse(request, "The address contains a NUL character.", 400)
+        return None
+
+    def process_view(self, request: HttpRequest, view: object, *arguments: object) -> HttpResponse | None:
         length = request.META.get("CONTENT_LENGTH", "")
-        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        limit = getattr(view, "json_limit", settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
         if request.content_type == "application/json" and length.isdecimal() and int(length) > limit:
             return refuse(request, f"A JSON body may have at most {limit:,} bytes.", 413)
         return None

@@ -1,15 +1,17 @@
 """What every API route shares: who is calling, and one shape for errors, `{"detail": text}`."""
 
-from typing import Any, cast
+from typing import IO, Any, cast
 
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from pydantic_core import from_json
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import NotAuthenticated, ParseError, UnsupportedMediaType
+from rest_framework.parsers import BaseParser
 from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from viver.errors import ViverError
+from viver.errors import Busy, ViverError
 from viver.models import User
 from viver.web import (
     reply_types,  # noqa: F401  (importing it registers its extension of the schema)
@@ -53,11 +55,25 @@ class IsResearcher(BasePermission):
         return request.user.is_authenticated and caller(request).may_research
 
 
+class LargeJSONParser(BaseParser):
+    """For a view with a `json_limit` of its own. DRF's parser keeps to the usual one."""
+
+    media_type = "application/json"
+
+    def parse(self, stream: IO[Any], media_type: str | None = None, parser_context: Any = None) -> Any:
+        try:
+            return from_json(stream.read(), allow_inf_nan=False, cache_strings="keys")
+        except ValueError as error:
+            raise ParseError(str(error)) from None
+
+
 def caller(request: Request) -> User:
     return cast(User, request.user)
 
 
 def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
+    if isinstance(error, Busy):
+        return Response({"detail": str(error)}, error.status, headers={"Retry-After": str(error.seconds)})
     if isinstance(error, ViverError):
         return Response({"detail": str(error)}, status=error.status)
     if isinstance(error, RecursionError):

@@ -1,14 +1,16 @@
 """The routes that start, show and steer refinements."""
 
 from drf_spectacular.utils import extend_schema
-from rest_framework.decorators import api_view, permission_classes
+from rest_framework.decorators import api_view, parser_classes, permission_classes
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from benchmark.files.api import PARSERS, form_data
 from pipelines.models import Refinement
-from pipelines.scaling.refine import branch_and_overrule, job, presenting
+from pipelines.scaling.refine import branch_and_overrule, job, presenting, repairs
 from viver import jobs
 from viver.schemas import parse
+from viver.web.forms import BodyForm, refuse_unknown_fields
 from viver.web.rest import IsAdmin, caller
 
 
@@ -36,6 +38,19 @@ def refine(request: Request) -> Response:
     """Queue a refinement."""
     started = job.start(parse(job.NewRefinement, request.data), by=caller(request))
     return Response(_describe_started(started), status=202)
+
+
+@extend_schema(request={"multipart/form-data": repairs.NewRepairs}, responses={202: jobs.StartedJobJson})
+@api_view(["POST"])
+@parser_classes(PARSERS)
+@permission_classes([IsAdmin])
+def repair(request: Request) -> Response:
+    """Queue a refinement of each image. Send images and prompts, or a zip, in fields called `file`."""
+    fields = form_data(request)
+    refuse_unknown_fields(fields, [*repairs.NewRepairs.model_fields, "file"])
+    order = BodyForm(repairs.NewRepairs, fields).body()
+    started = repairs.start(order, request.FILES.getlist("file"), by=caller(request))
+    return Response(jobs.describe_started(started), status=202)
 
 
 @extend_schema(responses=RefinementWithJobJson)

@@ -50,7 +50,7 @@ def choose(refinement: Refinement, asked: Choice) -> None:
     state = refinement.state
     state.picked = state.step(asked.step).number
     refinement.save_state(state)
-    if its_job.result:
+    if its_job.result and not refinement.shares_job:
         its_job.result = presenting.describe(refinement)
         its_job.save(update_fields=["result"])
 
@@ -141,11 +141,14 @@ def _interrupt(refinement: Refinement, asked: Branch) -> State:
     """Cancel its job and lock it. Gives its state, set to go on from the step that was asked for."""
     _require_outside_suites(refinement)
     old_job = refinement.job
-    jobs.stop(old_job, Job.State.CANCELLED)
+    if refinement.shares_job:  # which goes on with its other images
+        Job.objects.select_for_update(no_key=True).get(pk=old_job.pk)
+    else:
+        jobs.stop(old_job, Job.State.CANCELLED)
     refinement.refresh_from_db(from_queryset=Refinement.objects.select_for_update())
     if refinement.job_id != old_job.pk:
         raise Conflict("Someone has just changed this refinement. Look at it again.")
-    old_job.items.all().delete()  # so that a resume of the old job calls no model
+    refinement.items.delete()  # so that a resume of the old job calls no model
 
     state = refinement.state
     state.settings.max_images = min(MAX_IMAGES, state.settings.max_images + asked.more)
@@ -172,6 +175,7 @@ def _provenance(refinement: Refinement, state: State, overruled: Step) -> list[d
             "seed": step.seed,
         }
         for step in state.lineage(overruled)
+        if not step.file
     ]
     verdict = {
         "method": "overruled",

@@ -34,6 +34,7 @@ def scaling_options(command: Command) -> Command:
             help="Start afresh when a complaint has come N times.",
         ),
         click.option("--in-regions", is_flag=True, help="Edit only inside the verifier's regions."),
+        click.option("--by-score", is_flag=True, help="Choose by the verifier's score, not in pairs."),
         click.option("--keep-best", is_flag=True, help="If no image passes, give the best and not the last."),
         click.option("--seed", type=int, default=0, show_default=True),
         click.option("--size", default="", metavar="WxH"),
@@ -80,6 +81,8 @@ def _report(refinement: "Refinement", out: Path | None) -> Result:
     for step in found["steps"]:
         why = step["explanation"] or step["problem"]
         verdict = VERDICT_WORDS[step["answer"]]
+        if step["score"] is not None:
+            verdict += f" {step['score']:.3f}"
         if own := step["overruled"]:
             verdict += f" (the verifier: {VERDICT_WORDS[own['answer']]})"
         rows.append([step["number"], step["parent"] or "", verdict, why[:90]])
@@ -104,9 +107,44 @@ def _run(refinement: "Refinement", out: Path | None, background: bool) -> Result
     return _report(refinement, out)._replace(failure=job_failure(refinement.job))
 
 
+def _repairs_in_words(found: dict[str, Any]) -> str:
+    rows = (
+        [each["file"], each["id"], each["edits"], "passed" if each["verified"] else "unverified"]
+        for each in found["refinements"]
+    )
+    counts = (
+        f"Right as they were: {found['passed_at_once']:,}. Repaired: {found['repaired']:,}. "
+        f"Unverified: {found['unverified']:,}. {found['basis']['warning']}"
+    )
+    return f"{table(['Image', 'Refinement', 'Edits', 'Result'], rows)}\n{counts.strip()}"
+
+
+def _repair_folder(folder: Path, options: dict[str, Any], out: Path | None, background: bool) -> Result:
+    from pipelines.scaling.refine import repairs
+    from viver.images import image_store
+    from viver.schemas import parse
+
+    if options.pop("strategy") == "parallel":
+        raise ViverError("Your own images are repaired by edits, so their strategy is sequential.")
+    options["editor"] = options["editor"] or options["generator"]
+    started = repairs.start(parse(repairs.NewRepairs, options), folder, background=background)
+    result = run_job(started, background=background, report=_repairs_in_words)
+    if out and not background:
+        for each in result.data["refinements"]:
+            path = out.resolve() / f"{each['id']}-{Path(each['file']).stem}.png"
+            path.write_bytes(image_store.read(each["image"]))
+            each["image"] = str(path)
+    return result
+
+
 @click.command()
-@click.argument("prompt")
-@click.option("--generator", metavar="NAME", required=True)
+@click.argument("prompt", default="")
+@click.option(
+    "--image",
+    type=click.Path(exists=True, path_type=Path),
+    help="Repair this, or a folder or zip with prompts.",
+)
+@click.option("--generator", default="", metavar="NAME", help="Your own image needs none.")
 @click.option("--verifier", metavar="NAME", required=True)
 @click.option(
     "--strategy", type=click.Choice(["sequential", "parallel"]), default="sequential", show_default=True
@@ -115,13 +153,20 @@ def _run(refinement: "Refinement", out: Path | None, background: bool) -> Result
 @out_option
 @background_option
 @action()
-def refine(out: Path | None, background: bool, **options: Any) -> Result:
-    """Make images for a PROMPT until one passes a verifier."""
+def refine(image: Path | None, out: Path | None, background: bool, **options: Any) -> Result:
+    """Make images for a PROMPT, or edit your own, until one passes a verifier."""
+    from inference.cli.verify import store_image
     from pipelines.scaling.refine import job
+    from viver import text
     from viver.schemas import parse
 
+    if not (image or options["generator"]):
+        raise click.UsageError("Give --generator, or an --image to start from.")
     _make_folder(out)
-    started = job.start(parse(job.NewRefinement, options), background=background)
+    if image and (image.is_dir() or image.suffix.lower() == ".zip"):
+        return _repair_folder(image, options, out, background)
+    order = parse(job.NewRefinement, options | {"image": store_image(image) if image else ""})
+    started = job.start(order, file=text.cleaned(image.name) if image else "", background=background)
     return _run(started, out, background)
 
 

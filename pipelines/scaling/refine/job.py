@@ -9,6 +9,7 @@ from pydantic import Field
 from inference.calling import roles
 from inference.calling.caller import Callers
 from inference.calling.model_job import ModelJob
+from inference.interactive import stored_image
 from inference.scaling import next_step
 from inference.scaling.image_models import ImageModels
 from inference.scaling.next_step import ModelCall, Outcome
@@ -16,7 +17,7 @@ from inference.scaling.state import Settings, State
 from pipelines.models import Refinement
 from pipelines.scaling.refine import presenting
 from viver import jobs
-from viver.errors import JobFailure, NotFound
+from viver.errors import JobFailure, NotFound, ViverError
 from viver.images import image_store
 from viver.jobs import Item
 from viver.models import Job, User
@@ -26,18 +27,37 @@ class NewRefinement(Settings):
     """`max_images` may also be given as `budget`."""
 
     prompt: str
-    generator: str = Field(min_length=1)
+    generator: str = Field("", description="Your own image needs none.")
     editor: str = Field("", description="Empty means the generator.")
     verifier: str = Field(min_length=1)
+    image: str = Field("", description="To start from your own: an id from POST /api/v1/images.")
+
+
+def params_for(
+    settings: Settings, *, generator: str, editor: str, verifier: str, has_image: bool
+) -> dict[str, Any]:
+    """A job's params for these models, if they can follow the settings."""
+    if not (generator or (has_image and editor)):
+        raise ViverError("Name an `editor` to repair the image." if has_image else "Name a `generator`.")
+    params = roles.params_from_names(editor=editor or generator, verifier=verifier, generator=generator)
+    if not generator:
+        for part in params.values():
+            part["generator"] = part["editor"]
+    ImageModels(roles.specs(params), image_store, Callers()).check(settings, has_image=has_image)
+    return params
 
 
 @transaction.atomic
-def start(order: NewRefinement, *, by: User | None = None, background: bool = True) -> Refinement:
+def start(
+    order: NewRefinement, *, file: str = "your image", by: User | None = None, background: bool = True
+) -> Refinement:
+    """`file` is what the order's image is called."""
     state = State(prompt=order.prompt, settings=order.with_strategy(order.strategy))
-    params = roles.params_from_names(
-        generator=order.generator, editor=order.editor or order.generator, verifier=order.verifier
-    )
-    ImageModels(roles.specs(params), image_store, Callers()).check(state.settings)
+    models = order.model_dump(include={"generator", "editor", "verifier"})
+    params = params_for(state.settings, **models, has_image=bool(order.image))
+    if order.image:
+        image = stored_image(order.image)
+        state.begin_with(image["id"], (image["width"], image["height"]), file)
     refinement = Refinement()
     launch(refinement, state, params, by=by, background=background)
     return refinement
@@ -51,12 +71,12 @@ def launch(
     job = jobs.create(Refine, params, title=title, by=by, queue=roles.queue(params), background=background)
     refinement.job = job
     refinement.save_state(state)
-    jobs.add_items(job, _due_items(refinement, state))
+    jobs.add_items(job, due_items(refinement, state))
     job.link = refinement.get_absolute_url()
     job.save(update_fields=["link"])
 
 
-def _due_items(refinement: Refinement, state: State) -> list[Item]:
+def due_items(refinement: Refinement, state: State) -> list[Item]:
     return [
         Item(f"{refinement.pk} {call.action} {call.number} {call.other}", {"id": refinement.pk, "task": call})
         for call in next_step.due(state)
@@ -106,7 +126,7 @@ class Refine(ModelJob):
         """Record the outcome, and add the calls that follow from it."""
         next_step.record(state, outcome)
         refinement.save_state(state)
-        self.add_items(_due_items(refinement, state))
+        self.add_items(due_items(refinement, state))
 
     def finish(self) -> dict[str, Any]:
         refinement = Refinement.objects.filter(job=self.job).first()

@@ -17,6 +17,7 @@ class RefinementSettingsJson(TypedDict):
     size: str
     seed: int
     keep_best: bool
+    by_score: bool
     in_regions: bool
     restart_after: int
 
@@ -38,6 +39,7 @@ class RefinementStepJson(TypedDict):
     instruction: str
     within: list[list[int]]
     image: str
+    file: str  # the name of the user's own image, if this is it
     size: list[int]
     seed: int | None
     drift: float | None
@@ -46,6 +48,7 @@ class RefinementStepJson(TypedDict):
     cost: float
     judged: bool
     answer: bool | None
+    score: float | None
     explanation: str
     edit_prompt: str
     regions: list[list[int]]
@@ -108,4 +111,6 @@ def describe(refinement: Refinement) -> RefinementJson:
 def _failed_calls(refinement: Refinement) -> Basis:
     """Each has cost a verdict. A suite's job counts those of all its refinements, so it is left out."""
     failed = 0 if refinement.trial_id else refinement.job.failed
+    if failed and refinement.shares_job:
+        failed = refinement.items.filter(state="failed").count()
     return Basis("verdict", failed, Counter({Gap.FAILED: failed}))

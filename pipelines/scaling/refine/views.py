@@ -12,8 +12,9 @@ from annotation.tasks import catalogue
 from inference.calling import roles
 from pipelines.models import Refinement
 from pipelines.scaling.forms import with_budget_renamed
-from pipelines.scaling.refine import branch_and_overrule, job, presenting
+from pipelines.scaling.refine import branch_and_overrule, job, presenting, repairs
 from viver.errors import ViverError
+from viver.uploads import limits
 from viver.web.forms import BodyForm
 from viver.web.pages import admin_only, errors_on, viewer
 
@@ -29,18 +30,36 @@ def refinement_list(request: HttpRequest) -> HttpResponse:
         choices=models,
         first=["prompt", "generator", "editor", "verifier", "strategy"],
     )
+    del form.fields["image"]
+    form.fields["generator"].help_text = ""
+    form.fields["generator"].widget.choices.pop(0)  # this form has no image to start from
     if form.is_valid():
         with errors_on(form):
             return redirect(job.start(form.body(), by=viewer(request)))
     outside_suites = Refinement.objects.filter(trial=None).select_related("job")
+    folder_job = repairs.find(request.GET["job"]) if "job" in request.GET else None
+    if folder_job:
+        outside_suites = outside_suites.filter(job=folder_job)
     page = Paginator(outside_suites, PAGE_SIZE).get_page(request.GET.get("page"))
     context = {
         "form": form,
         "ready": bool(models["generator"] and models["verifier"]),
+        "repair_form": _repair_form(models) if models["editor"] and models["verifier"] else None,
+        "most_bytes": limits.MAX_BYTES,
+        "job": folder_job,
         "page": page,
         "shown": [(refinement, presenting.describe(refinement)) for refinement in page],
     }
     return render(request, "pipelines/scaling/refinements.html", context)
+
+
+def _repair_form(models: dict[str, list[str]]) -> BodyForm[repairs.NewRepairs]:
+    """Its script sends it to the API, with the files."""
+    form = BodyForm(repairs.NewRepairs, choices=models, first=["prompt", "editor", "verifier"])
+    form.auto_id = "repair_%s"
+    for name in ("generator", "size", "restart_after"):
+        del form.fields[name]
+    return form
 
 
 @admin_only

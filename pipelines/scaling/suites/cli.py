@@ -31,7 +31,7 @@ _PATH = click.Path(exists=True, path_type=Path)
 def suite(
     data: Path, beside: Path | None, judge_prompts: Path | None, plot: Any, background: bool, **options: Any
 ) -> Result:
-    """Compare no, parallel and sequential scaling on GenEval++ or T2I-ReasonBench, whose files DATA holds."""
+    """Compare no, parallel and sequential scaling on DATA: your own prompts, GenEval++ or T2I-ReasonBench."""
     from pipelines.scaling.suites import job
     from viver.schemas import parse
 

@@ -72,7 +72,7 @@ def of(job: Job, suite: Suite) -> dict[str, Any]:
         "suite": suite.name,
         "scale": suite.scale,
         "cases": len(cases),
-        "columns": [(name, heading) for name, heading in suite.categories.items() if name in present],
+        "columns": [(name, heading) for name, heading in suite.headings(present).items() if name in present],
         "rows": rows,
         "basis": min((row["basis"] for row in rows), key=itemgetter("usable")),  # that of the worst row
         "warnings": warnings_about_settings(job) + _warnings_about_gaps(suite, rows, present),
@@ -141,11 +141,13 @@ def _warnings_about_gaps(suite: Suite, rows: list[dict[str, Any]], categories: s
         if row["basis"]["warning"]:
             warnings.append(f"{label(row)}: {row['basis']['warning']}")
         if row["overall"] and (emptied := categories - row["categories"].keys()):
-            headings = ", ".join(heading for name, heading in suite.categories.items() if name in emptied)
+            headings = ", ".join(
+                heading for name, heading in suite.headings(categories).items() if name in emptied
+            )
             warnings.append(f"{label(row)}: Overall lacks {headings}, where no case gave a result.")
     if warnings:
         but = ", but one with no first image counts as wrong" if suite.missing_is_wrong else ""
         warnings.append(f"Such cases are left out{but}. Rows then differ in their cases, so go by the gain.")
-    if absent := [heading for name, heading in suite.categories.items() if name not in categories]:
+    if absent := [heading for name, heading in suite.headings(categories).items() if name not in categories]:
         warnings.append(f"Overall lacks {', '.join(absent)}.")
     return warnings

@@ -14,15 +14,17 @@ from annotation.samples import admin_moves, comments
 from annotation.tasks import Task, catalogue
 from annotation.team import invitations
 from benchmark import releases, runs
+from benchmark.rankings import managing as rankings
 from inference import registry
 from pipelines.cleaning import job as cleaning
 from pipelines.cleaning.plan import Settings
+from pipelines.models import KeptReward, RewardStep
 from pipelines.scaling.refine import job as refining
 from studio import setup
 from studio.drafts import drafting
 from studio.sources import source_pool
 from studio.sources.prompt_matching import Entry
-from tests.benchmark.support import evaluate, rows_for, upload
+from tests.benchmark.support import evaluate, imported, rows_for, upload, upload_scores
 from tests.pipelines.scaling.test_suites import GENEVAL
 from tests.studio.author import work
 from tests.support import easels
@@ -165,6 +167,29 @@ def labelling(admin, serve):
     yield Visit(team.join("ray", "rechecker").user, "/datasets/bench/queues/recheck")
 
 
+def rankings_and_rewards(admin, serve):
+    add_models(serve)
+    team = Team("consensus")
+    team.add_unanswered(3, meta={"model": "flux"})
+    yield Visit(admin, "/datasets/bench/rankings", {"labels": "2"})
+    ranking = rankings.start(team.dataset, rankings.Order(by="model", model="m", labels=1), by=admin)
+    work()
+    yield Visit(admin, ranking.get_absolute_url(), {"labels": "2"})
+    rankings.keep_queue(ranking, True)
+    yield Visit(admin, ranking.get_absolute_url(), {"labels": "2"})
+    team.import_votes("u0-object", x=False, y=False, z=False)
+    RewardStep.objects.create(dataset=team.dataset, step=1, scored=1, total=1)
+    KeptReward.objects.create(sample=team.sample("u0-object"), step=1, reward=1)
+    yield Visit(admin, "/datasets/bench/reward")
+    scored, other = (imported(1, name, tasks=[task]) for name, task in (("v1", "object"), ("v2", "spatial")))
+    source = upload_scores(other, lambda entry: 0.9 if entry.answer else 0.7)
+    yield Visit(
+        admin,
+        upload_scores(scored, lambda entry: 0.6).get_absolute_url(),
+        {"source": str(source.pk), "judge": "m"},
+    )
+
+
 def queues(admin, serve):
     team = Team("small-team")
     team.add(2)
@@ -272,7 +297,7 @@ def models_and_pipelines(admin, serve):
         choose_file("Geneval++.jsonl", GENEVAL.encode()),
     )
     yield Visit(admin, "/worlds")
-    yield Visit(admin, "/refine", {"prompt": "A cup."})
+    yield Visit(admin, "/refine", {"prompt": "A cup."}, choose_file("a.png", png(2, (96, 96))))
     yield Visit(admin, "/datasets/bench/cleaning", prepare=press("Count the samples"))
     cleaning.start(team.dataset, Settings(model="m", votes=1, needed=1))
     work()
@@ -294,6 +319,7 @@ SCENES = [
     accounts_and_jobs,
     a_dataset,
     labelling,
+    rankings_and_rewards,
     queues,
     the_studio,
     releases_and_runs,

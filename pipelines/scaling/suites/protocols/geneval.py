@@ -61,6 +61,8 @@ class GenEval(Suite):
             if line.strip():
                 where = f"{name} line {line_number}"
                 rows[where] = decoded(line, where)
+        if not published and not any(isinstance(row, dict) and "include" in row for row in rows.values()):
+            return []  # they are the user's own prompts
         return [self._case(number, row, where) for number, (where, row) in enumerate(rows.items(), 1)]
 
     def _case(self, number: int, row: Any, where: str) -> Case:

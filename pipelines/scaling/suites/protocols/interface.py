@@ -3,7 +3,7 @@
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from inference.calling.caller import Bill, Caller
@@ -33,6 +33,10 @@ class Suite(ABC):
     scale: ClassVar[int]  # a perfect score
     missing_is_wrong: ClassVar[bool]  # otherwise a case with no image is left out
     prompts: ClassVar[dict[str, str]]  # the judge's
+
+    def headings(self, present: Collection[str]) -> dict[str, str]:
+        """The categories that it should have, given those of a run's cases."""
+        return self.categories
 
     @abstractmethod
     def load(self, names: Sequence[str], read: Reader) -> list[Case]:
