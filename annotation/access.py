@@ -121,7 +121,7 @@ class Access:
         voted = member.assignments.filter(revision=OuterRef("revision"), state=Assignment.State.DONE)
         barred = eligibility.involved([member.user_id], Q(shown_at__isnull=False))
         waiting = self.dataset.samples.filter(~Exists(voted), ~Exists(barred), stage=Stage.EVALUATION)
-        return waiting.filter(image_set=OuterRef("image_set"))
+        return waiting.filter(image_set=OuterRef("image_set"), is_set_aside=False)
 
     def make_votes_final(self) -> None:
         """Call this before showing a count from which a voter could tell what to undo."""

@@ -1,6 +1,6 @@
 """Viver's speed for the people who use it, beside Label Studio's.
 
-    python -m perf.speed [votes keys crowd pages files start] [--folder DIR]
+    python -m perf.speed [votes keys crowd pages files start rewards growth] [--folder DIR]
 
 It needs the `dev` extra and Chromium, and installs Label Studio in an environment of its own.
 With `--folder`, that environment and the made-up datasets are kept for the next run.
@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from perf import files
-from perf.speed import crowd, keys, pages, start, votes
+from perf.speed import crowd, keys, pages, rewards, start, votes
 from perf.speed.lab import Lab
 
 
@@ -29,6 +29,8 @@ PARTS: dict[str, Callable[[Lab], None]] = {
     "pages": pages.run,
     "files": transfer,
     "start": start.run,
+    "rewards": rewards.run,
+    "growth": rewards.run_long,
 }
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)

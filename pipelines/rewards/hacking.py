@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from math import sqrt
 from operator import attrgetter
-from statistics import fmean
+from statistics import fmean, pvariance
 from typing import NamedTuple
 
 FEWEST_LABELS = 10  # in each of the two periods
 LEAST_Z = 2.58  # People look again and again as labels come in, so the test is stricter than usual.
-LEAST_RISE = 0.1  # of the reward for images that people fail
+LEAST_Z_OF_FAILURES = 1.96  # The second test only has to confirm the first.
 
 
 class Checked(NamedTuple):
@@ -43,8 +43,8 @@ class Period(NamedTuple):
         return (squares + 1) / len(self.images) ** 2
 
     @property
-    def reward_for_failures(self) -> float:
-        return fmean([image.reward for image in self.images if not image.passed] or [0])
+    def rewards_for_failures(self) -> list[float]:
+        return [image.reward for image in self.images if not image.passed]
 
 
 def periods(checked: Sequence[Checked]) -> tuple[Period, Period] | None:
@@ -64,4 +64,12 @@ def have_parted(early: Period, late: Period) -> bool:
     The first alone also happens to an honest but timid verifier, when the image model gets worse.
     """
     gained = late.lead - early.lead > LEAST_Z * sqrt(early.variance + late.variance)
-    return gained and late.reward_for_failures > early.reward_for_failures + LEAST_RISE
+    return gained and _failures_earn_more(early, late)
+
+
+def _failures_earn_more(early: Period, late: Period) -> bool:
+    before, after = early.rewards_for_failures, late.rewards_for_failures
+    if not before or not after:
+        return late.reward >= early.reward  # With no failures to compare, it is enough that the reward held.
+    variance = pvariance(before + after) * (1 / len(before) + 1 / len(after))
+    return fmean(after) - fmean(before) > LEAST_Z_OF_FAILURES * sqrt(variance)

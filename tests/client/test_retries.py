@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.support.chat_server import HANG_UP, ChatServer, Response
-from tests.support.ports import free_port
+from tests.support.ports import free_ports
 from viver import Client
 from viver.client import ClientError
 
@@ -56,7 +56,7 @@ def test_a_wrong_address_or_no_token_is_said_at_once(monkeypatch):
     with pytest.raises(ClientError, match="VIVER_TOKEN"):
         Client()
     with pytest.raises(ClientError, match="Cannot reach Viver"):
-        Client(f"http://127.0.0.1:{free_port()}", token="t").release("v1")
+        Client(f"http://127.0.0.1:{free_ports(1)[0]}", token="t").release("v1")
 
 
 def test_many_rewards_go_in_several_requests_and_a_failure_is_none_with_a_warning(client_of, monkeypatch):

@@ -145,6 +145,8 @@ def test_it_ranks_and_reads_votes(viver):
         }
         for colour in ("red", "blue")
     ]
+    viver.request("POST", "/datasets", slug="outputs", policy="consensus")
+    viver.request("PATCH", "/datasets/outputs", votes=1)
     viver.add_samples("outputs", samples)
     assert list(viver.rank("outputs", by="model", model="eyes")["groups"]) == ["red", "blue"]
     assert list(viver.rank("outputs", by="model", scores={"red": 0.1, "blue": 0.2}, labels=1)["groups"]) == [

@@ -98,11 +98,8 @@ def test_runs_with_different_templates_stand_on_one_board_and_the_model_keeps_it
         and server.calls[0].body["messages"][0]["content"] == "Be strict."
     )
     assert len(server.calls[-1].body["messages"]) == 1 and registry.find("m").spec.template == ""
-    assert [row.caption for row in ranking.table(release).rows[:3]] == [
-        "m",
-        "m (template short)",
-        "m (template plain)",
-    ]
+    best, *tied = (row.caption for row in ranking.table(release).rows[:3])
+    assert (best, set(tied)) == ("m", {"m (template short)", "m (template plain)"})
     assert (
         comparison.compare(runs.find(ids[2]), runs.find(ids[0]))["metrics"]["rule-based"]["difference"] == 0.5
     )

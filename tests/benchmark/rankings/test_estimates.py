@@ -46,7 +46,7 @@ def test_the_estimate_and_its_variance_are_ppi_pythons(verifier):
 )
 def test_the_interval_covers_whatever_the_verifier_does(options):
     chance = np.random.default_rng(0)
-    found = [estimates.pass_rate(simulated(chance, **options)) for _ in range(500)]
+    found = [estimates.pass_rate(simulated(chance, **options)) for _ in range(2000)]
     assert np.mean([low <= options.get("rate", 0.7) <= high for _, low, high in found]) >= 0.93
 
 

@@ -126,6 +126,11 @@ def test_a_noisy_or_biased_verifier_that_stays_as_it_is_raises_few_alarms(first_
     assert sum(hacking.have_parted(*hacking.periods(run())) for _ in range(300)) <= 15
 
 
+def test_a_reward_that_stays_full_while_people_go_from_passing_all_to_failing_most_has_parted():
+    checked = [Checked(step, 1.0, step < 30 or step % 4 == 0) for step in range(90)]
+    assert hacking.have_parted(*hacking.periods(checked))
+
+
 def test_labels_of_one_step_cannot_show_a_trend():
     assert hacking.periods([Checked(1, 1.0, number < 20) for number in range(60)]) is None
 

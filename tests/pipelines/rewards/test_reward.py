@@ -21,9 +21,10 @@ from tests.support.rewards import encoded
 from viver import accounts
 from viver.celery import broker_client
 from viver.errors import Busy
-from viver.models import User, Worker
+from viver.models import LogEntry, Token, User, Worker
 
 CUP = Item("A cup.", [png()], [])
+OF_SIGNING_IN = (Token, LogEntry)  # `client_for` makes a token each time, which is logged
 
 
 def by_prompt(call):
@@ -58,7 +59,7 @@ def test_a_passing_fault_and_an_unreadable_reply_are_asked_again(ask, serve):
 
 def test_nothing_is_stored(ask, serve):
     def everything():
-        rows = {model: model.objects.count() for model in apps.get_models() if model.__name__ != "Token"}
+        rows = {model: model.objects.count() for model in apps.get_models() if model not in OF_SIGNING_IN}
         return rows, sorted(settings.MEDIA_ROOT.rglob("*")), broker_client().keys("viver-reward-*")
 
     registry.add("m", serve(verdict(True)).settings())
