@@ -163,6 +163,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(body)))
+        if self.close_connection:  # or the caller would send its next request on it
+            self.send_header("Connection", "close")
         if retry_after:
             self.send_header("Retry-After", str(retry_after))
         self.end_headers()

@@ -9,7 +9,7 @@ from django.urls import reverse
 from annotation.models import Involvement
 from benchmark import releases, runs, urls
 from benchmark.files import urls as file_urls
-from benchmark.models import Run
+from benchmark.models import Ranking, Run
 from inference import registry
 from tests.benchmark.support import evaluate, file_of, finish, imported, knowing, rows_for, upload
 from tests.support.chat_server import verdict
@@ -49,6 +49,8 @@ def browser_of(client):
 def addresses(release):
     values = {"name": "v1", "run_id": release.runs.first().pk, "other_id": release.runs.last().pk}
     values["slug"] = "bench"
+    ranking, _ = Ranking.objects.get_or_create(dataset=release.dataset, field="model", verifier="m", labels=0)
+    values["ranking_id"] = ranking.pk
     for pattern in set(urls.urlpatterns) - set(file_urls.urlpatterns):
         yield "/" + re.sub(r"<\w+:(\w+)>", lambda m: str(values.get(m[1], 1)), str(pattern.pattern))
 
@@ -175,7 +177,7 @@ def test_from_a_dataset_to_the_leaderboard_in_a_browser(
     page.get_by_label("Name").fill("v1")
     page.get_by_label("Public leaderboard").check()
     page.get_by_role("button", name="Freeze").click()
-    page.get_by_label("Model", exact=True).select_option("good")
+    page.get_by_role("checkbox", name="good").check()
     page.get_by_label("Judge").select_option("judge")
     page.get_by_role("button", name="Evaluate").click()
     page.get_by_text("0 of 6 done").wait_for()

@@ -14,13 +14,13 @@ def test_every_operation_works_keeps_its_keys_and_refuses_a_misspelt_one(admin_t
     tour.run()
     if own_images_tours.are_possible():
         own_images_tours.OwnImagesTour(tour).run()
-    if scores_tours.are_possible():
-        scores_tours.through_the_api(tour)
 
     if not records.RECORD_TO:
         # Every act came through the API, so the activity log can name the person. A fixture added ada.
         unnamed = LogEntry.objects.filter(actor__in=["the command line", "a visitor"]).exclude(target="ada")
         assert list(unnamed.values_list("action", "target")) == []
+    if scores_tours.are_possible():  # It sets up some of its data directly.
+        scores_tours.through_the_api(tour)
     assert notes.operations == set(interface.operations())
     succeeded = Job.objects.filter(state="succeeded").values_list("kind", flat=True)
     assert set(succeeded) == set(interface.job_kinds())

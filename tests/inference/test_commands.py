@@ -54,9 +54,15 @@ def test_verify(home, serve, image):
     home.run("model", "add", "eye", *server.arguments(), "--box-scale", "0-1000")
     command = ["verify", image, image, "--prompt", "A red cup.", "--model", "eye"]
     found = {"answer": False, "explanation": "It is white.", "edit_prompt": "Paint it."}
-    assert home.run(*command) == {**found, "regions": [[0, 0, 100, 50]]}
+    assert home.run(*command) == {**found, "regions": [[0, 0, 100, 50]], "score": None}
     assert "A red cup." in server.calls[0].text and len(server.calls[0].images) == 2
-    assert home.run(*command) == {"answer": None, "explanation": "", "edit_prompt": "", "regions": []}
+    assert home.run(*command) == {
+        "answer": None,
+        "explanation": "",
+        "edit_prompt": "",
+        "regions": [],
+        "score": None,
+    }
     assert "try the yes-no style" in home.fail("model", "check", "eye")
     image.write_text("not an image")
     assert "cup.png: the file is not a PNG" in home.fail(*command)

@@ -48,9 +48,9 @@ class Visit(NamedTuple):
     prepare: Callable = lambda page: None
 
 
-def choose_file(name, data):
+def choose_file(name, data, field="[type=file]"):
     file = {"name": name, "mimeType": "application/octet-stream", "buffer": data}
-    return lambda page: page.locator("[type=file]").first.set_input_files(file)
+    return lambda page: page.locator(field).first.set_input_files(file)
 
 
 def press(name, **typed):
@@ -253,7 +253,8 @@ def releases_and_runs(admin, serve):
     team.add(3, "evaluation")
     yield Visit(admin, "/releases", {"name": "v1", "datasets": "bench"})
     release = releases.freeze("v1", team.dataset)
-    replies = choose_file("r.json", json.dumps(rows_for(release, lambda entry: verdict(True))).encode())
+    rows = json.dumps(rows_for(release, lambda entry: verdict(True))).encode()
+    replies = choose_file("r.json", rows, "form:has([name=upload]) [type=file]")
     yield Visit(admin, "/releases/v1", {"name": "theirs"}, replies)
     releases.publish(release, True, by=admin)
     yield Visit(admin, "/releases/v1")
