@@ -1,7 +1,7 @@
 """The forms on the pages of releases and runs."""
 
 from pathlib import PurePath
-from typing import Any
+from typing import Any, Self
 
 from django import forms
 
@@ -172,6 +172,13 @@ class ThresholdForm(forms.Form):
         super().__init__(*arguments, **options)
         fields: dict[str, Any] = self.fields
         fields["source"].queryset = thresholds.sources(release, user)
+
+    @classmethod
+    def of(cls, run: Run, user: User) -> Self:
+        """With the source of the run's present threshold chosen."""
+        sources = thresholds.sources(run.release, user).filter(release__name=run.fitted_on)
+        present = (source for source in sources if source.best_threshold == run.settings.get("threshold"))
+        return cls(user, run.release, initial={"source": next(present, None)})
 
 
 class JudgeForm(forms.Form):

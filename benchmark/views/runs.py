@@ -35,7 +35,7 @@ def run_page(request: HttpRequest, run_id: int) -> HttpResponse:
         "budget_form": BudgetForm(auto_id="complete_%s"),  # the judge's form has a budget too
         "has_models": registry.chat_models(by=user).exists(),
         "parser_form": ParserForm(initial={"parser": run.parser}),
-        "threshold_form": ThresholdForm(user, run.release),
+        "threshold_form": ThresholdForm.of(run, user),
     }
     if field := request.GET.get("by"):
         try:

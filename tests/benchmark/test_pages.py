@@ -178,7 +178,7 @@ def test_from_a_dataset_to_the_leaderboard_in_a_browser(
     page.get_by_label("Public leaderboard").check()
     page.get_by_role("button", name="Freeze").click()
     page.get_by_role("checkbox", name="good").check()
-    page.get_by_label("Judge").select_option("judge")
+    page.get_by_label("Judge", exact=True).select_option("judge")
     page.get_by_role("button", name="Evaluate").click()
     page.get_by_text("0 of 6 done").wait_for()
     run = finish(runs.listed().get())
