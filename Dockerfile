@@ -3,8 +3,15 @@
 FROM python:3.12-slim
 ARG EXTRAS=oidc,s3
 
+# Triton compiles the kernels of TRL and vLLM as they run, and so needs a C compiler.
+RUN case "$EXTRAS" in *train*|*vllm*) \
+        apt-get update && apt-get install --yes --no-install-recommends gcc libc6-dev \
+        && rm -rf /var/lib/apt/lists/* ;; \
+    esac
+
 RUN --mount=target=/source \
-    pip install --no-cache-dir --constraint /source/constraints.txt "/source[$EXTRAS]" \
+    case "$EXTRAS" in *vllm*) pins=constraints-vllm.txt ;; *) pins=constraints.txt ;; esac \
+    && pip install --no-cache-dir --constraint "/source/$pins" "/source[$EXTRAS]" \
     && useradd --create-home --uid 1000 viver \
     && install --directory --owner viver --mode 700 /data
 

@@ -2,6 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 MODELS := .venv/models
+VLLM := .venv/vllm
 # Compiling every module takes longer than installing it, and most are never imported.
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check --no-compile --constraint constraints.txt
 INSTALL := $(BIN)/python $(PIP_INSTALL)
@@ -12,7 +13,7 @@ SITE_PACKAGES := -c 'import sysconfig; print(sysconfig.get_path("purelib"))'
 # Tests start hundreds of commands, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo check test lint test-random-models test-models test-verl browser constraints
+.PHONY: demo check test lint test-random-models test-models test-vllm test-gpu test-verl browser constraints
 
 demo: .venv/.base
 	VIVER_HOME=$${VIVER_HOME:-.demo} $(BIN)/viver demo --open $(ARGS)
@@ -40,6 +41,15 @@ test-random-models: $(MODELS)/.installed
 test-models: browser $(MODELS)/.installed
 	$(MODELS)/bin/python $(PYTEST) -m real_model $(ARGS)
 
+# vLLM's own handling of our prompts, in training and in the back end. It needs no GPU.
+test-vllm: $(VLLM)/.installed
+	$(VLLM)/bin/python $(PYTEST) -m real_model \
+		tests/training/test_vllm_prompts.py tests/inference/test_vllm_source.py $(ARGS)
+
+# Every path that uses CUDA, on tiny models with random weights. It fails if there is no GPU.
+test-gpu: $(VLLM)/.installed
+	NEEDS_GPU=1 HF_HUB_OFFLINE=1 $(VLLM)/bin/python $(PYTEST) -m real_model tests/gpu $(ARGS)
+
 test-verl: .venv/.dev
 	$(INSTALL) --editable '.[local]'
 	$(PYTHON) -m venv .venv/verl
@@ -59,6 +69,8 @@ constraints:
 		--no-header --no-annotate --output-file constraints.txt
 	uv pip compile --quiet pyproject.toml --extra train --universal --python-version 3.11 \
 		--no-header --no-annotate --constraint constraints.txt --output-file constraints-models.txt
+	uv pip compile --quiet pyproject.toml --extra dev --extra train --extra vllm --python-platform linux \
+		--python-version 3.11 --no-header --no-annotate --output-file constraints-vllm.txt
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -77,4 +89,11 @@ $(MODELS)/.installed: .venv/.dev constraints-models.txt
 	$(PYTHON) -m venv --without-pip $(MODELS)
 	$(BIN)/python $(SITE_PACKAGES) > "$$($(MODELS)/bin/python $(SITE_PACKAGES))/borrowed.pth"
 	$(MODELS)/bin/python $(PIP_INSTALL) --constraint constraints-models.txt --editable '.[train]'
+	touch $@
+
+# vLLM needs older versions of several packages, so it has its own environment and pins.
+$(VLLM)/.installed: pyproject.toml constraints-vllm.txt
+	$(PYTHON) -m venv $(VLLM)
+	$(VLLM)/bin/pip install --quiet --disable-pip-version-check --no-compile \
+		--constraint constraints-vllm.txt --editable '.[dev,train,vllm]'
 	touch $@

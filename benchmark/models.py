@@ -179,6 +179,9 @@ class Run(models.Model):
     fitted_on = models.CharField(
         max_length=64, blank=True, db_default="", help_text="The release that gave its threshold."
     )
+    trained_on = models.PositiveIntegerField(
+        default=0, db_default=0, help_text="The release's samples whose images its model was trained on."
+    )
     published = models.BooleanField(default=True, help_text="It is on its release's leaderboard.")
     created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
@@ -249,6 +252,8 @@ class Run(models.Model):
     def notes(self) -> list[str]:
         """Where it departs from a plain run, for those who compare scores."""
         notes = []
+        if self.trained_on:
+            notes.append(f"contaminated: trained on {self.trained_on:,} of the samples")
         if self.trial is not None:
             notes.append(f"trial of {len(self.trial):,}")
         if self.template:

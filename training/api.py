@@ -14,6 +14,7 @@ from training.config import Config
 from training.models import Study, Training
 from training.trainings import presenting, starting
 from training.verl import cluster
+from viver.jobs.control import StartedJobJson, describe_started
 from viver.schemas import Body, parse
 from viver.web import paging
 from viver.web.rest import IsAdmin, caller
@@ -42,6 +43,16 @@ def training_list(request: Request) -> Response:
     started = starting.start(Config.of(request.data), by=caller(request))
     reply = StartedTrainingJson(training=started.pk, job=started.job_id, page=started.get_absolute_url())
     return Response(reply, status=202)
+
+
+@extend_schema(request=Config, responses={202: StartedJobJson})
+@api_view(["POST"])
+@permission_classes([IsAdmin])
+def estimate(request: Request) -> Response:
+    """Queue a job whose result is the memory and time that this training would need."""
+    return Response(
+        describe_started(starting.estimate(Config.of(request.data), by=caller(request))), status=202
+    )
 
 
 @extend_schema(operation_id="training_retrieve", responses=presenting.TrainingJson)

@@ -60,11 +60,15 @@ def _outcome(result: dict[str, Any]) -> str:
 
 @click.command()
 @config_options
+@click.option("--estimate", is_flag=True, help="Only say what it would need of this machine's devices.")
 @action()
-def train(path: Path, changes: Sequence[str], background: bool) -> Result:
+def train(path: Path, changes: Sequence[str], background: bool, estimate: bool) -> Result:
     """Train a verifier with DAPO from a TOML CONFIG, and register it as a model."""
     from training.trainings import presenting, starting
 
+    if estimate:
+        job = starting.estimate(_config(path, changes), background=background)
+        return run_job(job, background=background, report=lambda needed: needed["summary"])
     training = starting.start(_config(path, changes), background=background)
     result = run_job(training.job, background=background, report=_outcome)
     if not background:
@@ -116,6 +120,7 @@ def show(number: int, log: bool) -> Result:
     job = found["job"]
     parts = [
         f"{found['name']} is {job['state']}. {job['error'] or job['delay']}".strip(),
+        found["facts"].get("estimate", {}).get("summary", "") if job["state"] == "running" else "",
         _curve_table("Step", found["steps"], ["reward", "accuracy", "format", "length", "entropy", "useful"]),
         _curve_table("Held out at", found["tests"], ["accuracy", "balanced", "auc", "unparsed"]),
         *found["score_warnings"],

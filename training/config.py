@@ -1,4 +1,4 @@
-"""A training run's settings, and the presets that fill them in."""
+"""A training run's settings."""
 
 import re
 from typing import Any, Literal, Self
@@ -6,56 +6,10 @@ from typing import Any, Literal, Self
 from pydantic import Field, JsonValue, model_validator
 
 from inference.spec import Spec
+from training.presets import AS_IN_0_2, AS_IN_0_2_ON_VERL, PRESETS, Preset
 from viver import text
 from viver.errors import ViverError
 from viver.schemas import Body, parse
-
-Preset = Literal["paper", "24gb", "cpu"]
-
-# The defaults below are the paper's.
-PRESETS: dict[str, dict[str, Any]] = {
-    "paper": {},
-    "24gb": {
-        "base": "Qwen/Qwen2.5-VL-3B-Instruct",
-        "processor": {"max_pixels": 512 * 28 * 28},
-        "lora_rank": 32,
-        "prompts": 16,
-        "mini_batch": 16,
-        "micro_batch": 1,
-        "learning_rate": 1e-5,
-        "max_prompt_tokens": 3072,
-        "max_reply_tokens": 512,
-        "overlong_tokens": 128,
-        "sampling_rounds": 3,
-        "held_out": 200,
-    },
-    "cpu": {
-        "base": "HuggingFaceTB/SmolVLM-256M-Instruct",
-        "processor": {"do_image_splitting": False, "size": {"longest_edge": 512}},
-        "lora_rank": 16,
-        "steps": 20,
-        "prompts": 4,
-        "mini_batch": 4,
-        "rollouts": 16,
-        "micro_batch": 64,
-        "learning_rate": 6e-5,
-        "ramp_steps": 3,
-        "momentum": 0.5,
-        "schedule": "linear",
-        "max_prompt_tokens": 1024,
-        "max_reply_tokens": 32,
-        "overlong_tokens": 4,
-        "sampling_rounds": 2,
-        "warmup_steps": 10,
-        "warmup_rate": 1e-3,
-        "held_out": 200,
-        "test_every": 20,
-        "save_every": 5,
-        "save_memory": False,
-        "reuse": True,
-    },
-}
-PRESET_NAMES = {"paper": "The paper's", "24gb": "One 24 GB GPU", "cpu": "CPU, half an hour"}
 
 
 class Generate(Body):
@@ -72,14 +26,18 @@ class Config(Body):
     name: str = Field(description="The result is registered under this name.")
     preset: Preset = "paper"
     base: str = Field("Qwen/Qwen2.5-VL-7B-Instruct", description="A Hugging Face id, or a folder.")
-    processor: dict[str, JsonValue] = Field({}, description="Options that size the images.")
+    processor: dict[str, JsonValue] = Field(
+        {"min_pixels": 262_144, "max_pixels": 4_194_304}, description="Options that size the images."
+    )
 
     releases: list[str] = Field([], max_length=50, description="To train on.")
     generate: list[Generate] = Field([], max_length=16, description="More to train on, made first.")
     mix: dict[str, float] = Field({}, description="A weight for each task to use. Empty uses all, by size.")
     held_out: int = Field(500, ge=2, le=100_000, description="Samples that are kept out of training.")
     test_on: list[str] = Field([], max_length=50, description="Releases to test on, in place of those.")
-    allow_overlap: bool = Field(False, description="Train although an evaluation release shares images.")
+    allow_overlap: bool | list[str] = Field(
+        False, description="The evaluation releases that may share images with the data, or true for all."
+    )
     shuffle_labels: bool = Field(False, description="A control, in which there is nothing to learn.")
 
     steps: int = Field(100, ge=1, le=100_000, description="Rounds of rollouts.")
@@ -91,24 +49,34 @@ class Config(Body):
     schedule: Literal["constant", "linear", "cosine"] = "constant"
     ramp_steps: int = Field(0, ge=0, le=10_000, description="Over which the learning rate first rises.")
     momentum: float = Field(0.9, ge=0, lt=1, description="Adam's first beta.")
+    weight_decay: float = Field(0.01, ge=0, le=1)
     clip_low: float = Field(0.2, gt=0, lt=1)
     clip_high: float = Field(0.28, gt=0, le=10)
+    clip_dual: float = Field(
+        3.0, ge=0, le=100, description="The most that a bad reply's ratio counts. 0 is off."
+    )
     temperature: float = Field(1.0, gt=0, le=2)
     max_prompt_tokens: int = Field(6143, ge=16, le=1_000_000, description="Longer samples are left out.")
     max_reply_tokens: int = Field(2048, ge=4, le=100_000)
-    overlong_tokens: int = Field(512, ge=0, description="A reply is punished over this many last tokens.")
+    overlong_tokens: int = Field(0, ge=0, description="A reply is punished over this many last tokens.")
     sampling_rounds: int = Field(1, ge=1, le=20, description="Tries to fill a step with mixed groups.")
+    reward: Literal["verdict", "joint", "decoupled", "graded"] = Field(
+        "verdict", description="The paper's, one of M1's two for boxes, or C1's for checklists."
+    )
     region_reward: float = Field(0.0, ge=0, le=1, description="Added for a box on the error. 0 is off.")
     warmup_steps: int = Field(0, ge=0, le=1000, description="Supervised steps that teach the format alone.")
     warmup_rate: float = Field(5e-4, gt=0, le=0.1)
-    lora_rank: int = Field(0, ge=0, le=1024, description="0 trains all weights but the vision encoder's.")
+    lora_rank: int = Field(0, ge=0, le=1024, description="0 trains the weights themselves.")
+    train_vision: bool = Field(True, description="The vision encoder's too. An adapter never covers it.")
     seed: int = Field(0, ge=0, lt=2**31)
 
     processes: int = Field(1, ge=1, le=16, description="One for each GPU.")
     shard: bool = Field(False, description="Split the weights over the GPUs, with FSDP.")
     precision: Literal["auto", "bfloat16", "float32"] = "auto"
     vllm: bool | None = Field(None, description="For rollouts. By default, where it and a GPU are present.")
-    vllm_memory: float = Field(0.3, gt=0, lt=1, description="vLLM's share of each GPU.")
+    vllm_memory: float | None = Field(
+        None, gt=0, lt=1, description="vLLM's share of each GPU. By default, what the model needs."
+    )
     save_memory: bool = Field(True, description="Compute activations again in place of keeping them.")
     reuse: bool = Field(False, description="Read each image and prompt once. For the SmolVLM family.")
     test_every: int = Field(20, ge=1, description="Steps between answers to the held-out samples.")
@@ -125,18 +93,37 @@ class Config(Body):
         if not isinstance(given, dict):
             return parse(cls, given)
         preset = PRESETS.get(str(given.get("preset", "paper")), {})
-        # Two defaults follow from other settings, so that changing only those gives a valid config.
+        # Some defaults follow from other settings, so that changing only those gives a valid config.
         prompts = given.get("prompts")
-        if type(prompts) is int and (preset or prompts % cls.model_fields["mini_batch"].default):
+        is_one_update = "mini_batch" in preset and preset["mini_batch"] == preset["prompts"]
+        mini_batch = preset.get("mini_batch", cls.model_fields["mini_batch"].default)
+        if type(prompts) is int and (is_one_update or prompts % mini_batch):
             preset = preset | {"mini_batch": prompts}
         max_reply_tokens = given.get("max_reply_tokens")
-        if type(max_reply_tokens) is int:
+        if type(max_reply_tokens) is int and "overlong_tokens" in preset:
             preset = preset | {"overlong_tokens": max_reply_tokens // 4}
+        chosen = preset | given
+        if chosen.get("engine") == "verl":
+            preset = preset | {"train_vision": True}
+        elif chosen.get("lora_rank") or chosen.get("reuse"):
+            preset = preset | {"train_vision": False}
         return parse(cls, preset | given)
+
+    @classmethod
+    def stored(cls, settings: dict[str, Any]) -> Self:
+        """A training keeps the settings that it began with, whatever its preset has become."""
+        if "train_vision" in settings:
+            return cls(**settings)
+        earlier: dict[str, Any] = (
+            AS_IN_0_2_ON_VERL if settings["engine"] == "verl" else AS_IN_0_2
+        ) | settings
+        if settings["processor"]:
+            earlier["vllm"] = False
+        return cls(**earlier)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        for name in self.name, *self.releases, *self.test_on:
+        for name in self.name, *self.releases, *self.test_on, *self.exempt_releases:
             text.checked(name, "A name", limit=80)
         text.checked(self.ray + self.shared_folder, "The cluster's address and folder", limit=1_000)
         self._check_engine()
@@ -147,6 +134,14 @@ class Config(Body):
             raise ViverError("A weight in mix must be above 0. Leave out the tasks that you do not want.")
         if self.overlong_tokens >= self.max_reply_tokens:
             raise ViverError("overlong_tokens must be below max_reply_tokens.")
+        if 0 < self.clip_dual <= 1 + self.clip_high:
+            raise ViverError("clip_dual must be above 1 + clip_high, or 0.")
+        if self.reward != "verdict" and self.region_reward:
+            raise ViverError('region_reward goes only with reward = "verdict".')
+        if self.reward == "graded" and self.warmup_steps:
+            raise ViverError(
+                'The warm-up teaches thinking, which reward = "graded" has not. Set warmup_steps = 0.'
+            )
         _require_multiple("prompts", self.prompts, "mini_batch", self.mini_batch)
         _require_multiple("prompts", self.prompts, "processes", self.processes)
         _require_multiple(
@@ -161,8 +156,10 @@ class Config(Body):
         is_verl = self.engine == "verl"
         if self.reuse and (self.save_memory or self.vllm or self.processes > 1):
             raise ViverError("reuse works in one process, without save_memory or vllm.")
-        if self.vllm and self.processor:
-            raise ViverError("vLLM would not see the options in processor. Leave one of them out.")
+        if self.train_vision and (self.lora_rank or self.reuse):
+            raise ViverError("train_vision works without lora_rank and reuse.")
+        if is_verl and not self.train_vision:
+            raise ViverError("verl cannot freeze the vision encoder. Leave train_vision out.")
         if self.shard and (self.lora_rank or self.warmup_steps):
             raise ViverError("shard works without lora_rank and warmup_steps.")
         if not is_verl and (self.ray or self.nodes > 1):
@@ -191,6 +188,15 @@ class Config(Body):
         return f"Start again, and {', or '.join(ways)}."
 
     @property
+    def exempt_releases(self) -> list[str]:
+        """Those that `allow_overlap` names."""
+        return self.allow_overlap if isinstance(self.allow_overlap, list) else []
+
+    @property
+    def thinks(self) -> bool:
+        return self.reward != "graded"
+
+    @property
     def replies_at_once(self) -> int:
         """Generating a reply needs no gradients, so more replies fit in memory than in a training pass."""
         return 8 * self.micro_batch
@@ -207,7 +213,7 @@ class Config(Body):
                 "backend": "transformers",
                 "model": model,
                 "can": ["chat"],
-                "think": True,
+                "think": self.thinks,
                 "box_scale": "0-1000",
                 "max_tokens": self.max_reply_tokens,
                 "options": {"processor": self.processor} if self.processor else {},

@@ -1,25 +1,31 @@
 """Training as a job. It has one item, and its progress counts steps."""
 
+import threading
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from inference import registry
 from inference.models import Model
+from training.config import Config
 from training.data import gathering
 from training.models import Training
-from training.trainings import held_out_scores, model_card
+from training.trainings import held_out_scores, local_process, model_card, needs
 from training.trainings.local_process import LocalEngine
 from training.trainings.recording import Recorder
 from training.verl.cluster import VerlEngine
 from viver.errors import JobFailure, ViverError
 from viver.jobs import Item, JobKind
+from viver.models import Job
 
 
 class Train(JobKind):
     name = "train"
     max_attempts = 2
 
-    engine: LocalEngine | VerlEngine | None = None
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self.engine: LocalEngine | VerlEngine | None = None
+        self.closed = threading.Event()
 
     def plan(self) -> Iterable[Item]:
         return [Item("train", {})]
@@ -31,7 +37,9 @@ class Train(JobKind):
 
         def gather() -> gathering.TrainingData:
             recorder.event("phase", phase="Preparing the data")
-            data = gathering.gather(training.config, test_all_tasks=training.study_id is not None)
+            data = gathering.gather(
+                training.config, test_all_tasks=training.study_id is not None, stop=self.closed
+            )
             training.data = data.facts
             training.save(update_fields=["data"])
             return data
@@ -68,8 +76,28 @@ class Train(JobKind):
         )
 
     def close(self) -> None:
+        self.closed.set()
         if self.engine:
             self.engine.close()
+
+
+class Estimate(JobKind):
+    """What a training would need, worked out where its devices are. It loads no weights."""
+
+    name = "estimate-training"
+    max_attempts = 1
+
+    def plan(self) -> Iterable[Item]:
+        return [Item("estimate", {})]
+
+    def work(self, item: Item) -> needs.NeedsJson:
+        try:
+            return local_process.estimate(Config.stored(self.job.params["settings"]))
+        except ViverError as error:
+            raise JobFailure(str(error)) from error
+
+    def commit(self, finished: Sequence[tuple[Item, needs.NeedsJson]]) -> None:
+        self.report_result(dict(finished[0][1]))
 
 
 def _register(training: Training, folder: Path) -> str:

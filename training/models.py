@@ -1,5 +1,6 @@
 """The tables for trainings, their curves and transfer studies."""
 
+import uuid
 from typing import Any
 
 from django.db import models
@@ -31,6 +32,7 @@ class Training(models.Model):
     settings = models.JSONField(help_text="A `Config`, as JSON.")
     data = models.JSONField(null=True, help_text="Its releases, their hashes and the split.")
     facts = models.JSONField(default=dict, help_text="What its engine has told, such as the device.")
+    folder = models.CharField(max_length=40, blank=True, db_default="", help_text="In the home's `training`.")
     log = models.TextField(blank=True, help_text="The end of its engine's output.")
 
     class Meta:
@@ -44,7 +46,12 @@ class Training(models.Model):
 
     @property
     def config(self) -> Config:
-        return Config(**self.settings)
+        return Config.stored(self.settings)
+
+    def choose_folder(self) -> None:
+        """A number alone would not do: a restored home counts on from its backup, beside older folders."""
+        self.folder = f"{self.pk}-{uuid.uuid4().hex[:8]}"
+        self.save(update_fields=["folder"])
 
     def curve(self, kind: str) -> list[dict[str, Any]]:
         rows = self.points.filter(kind=kind).order_by("step").values_list("step", "figures")

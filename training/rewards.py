@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from inference.verdicts.parsing import count_verdicts, parse
 
@@ -12,6 +12,8 @@ FORMAT_WEIGHT = 0.1
 MIN_IOU = 0.6
 
 Boxes = Sequence[Sequence[float]]
+# What an example pays for: the verdict, the verdict with its box, the box alone, or a checklist's score.
+Goal = Literal["verdict", "joint", "box", "score"]
 
 
 class Earned(NamedTuple):
@@ -24,18 +26,35 @@ class Earned(NamedTuple):
         return ACCURACY_WEIGHT * self.accuracy + FORMAT_WEIGHT * self.format + region_weight * self.region
 
 
-def earned(reply: str, truth: bool, regions: Boxes = (), *, cut_off: bool = False) -> Earned:
-    """`regions` are in the units that the reply was asked for."""
+def earned(
+    reply: str,
+    truth: bool,
+    regions: Boxes = (),
+    *,
+    cut_off: bool = False,
+    goal: Goal = "verdict",
+    score: float = 0.0,
+    thinks: bool = True,
+) -> Earned:
+    """`regions` are in the units that the reply was asked for. `score` is the true one, for that goal."""
     verdict = parse(f"<think>{reply}" if cut_off else reply, cut_off=cut_off)
-    if verdict.answer is None or count_verdicts(reply) > 1:
+    if verdict.answer is None or (goal != "score" and count_verdicts(reply) > 1):
         return Earned()
     # Only the first box counts, or covering the image with guesses would pay.
     hit = any(iou(box, region) >= MIN_IOU for box in verdict.regions[:1] for region in regions)
     right = verdict.answer == truth
+    if goal == "score":
+        accuracy = 0.0 if verdict.score is None else 1 - abs(verdict.score - score)
+    elif goal == "box":
+        accuracy = float(hit)
+    elif goal == "joint":
+        accuracy = float(right and hit)
+    else:
+        accuracy = float(right)
     return Earned(
         answer=verdict.answer,
-        accuracy=float(right),
-        format=float(is_well_formed(reply)),
+        accuracy=accuracy,
+        format=float(is_well_formed(reply) if thinks else is_bare_json(reply, goal)),
         region=float(hit and right and not truth),
     )
 
@@ -50,6 +69,16 @@ def is_well_formed(reply: str) -> bool:
     except (ValueError, RecursionError):
         return False
     return isinstance(found, dict) and isinstance(found.get("answer"), bool)
+
+
+def is_bare_json(reply: str, goal: Goal) -> bool:
+    """C1's format: one JSON object that has what was asked for, and nothing else."""
+    try:
+        found = json.loads(reply)
+    except (ValueError, RecursionError):
+        return False
+    keys = {"sub_questions", "global_score"} if goal == "score" else {"answer"}
+    return isinstance(found, dict) and keys <= found.keys()
 
 
 def iou(one: Sequence[float], other: Sequence[float]) -> float:
@@ -67,6 +96,13 @@ def compute_score(
 ) -> dict[str, float]:
     """verl's entry point."""
     extra = extra_info or {}
-    found = earned(solution_str, ground_truth == "true", json.loads(extra.get("regions", "[]")))
+    found = earned(
+        solution_str,
+        ground_truth == "true",
+        json.loads(extra.get("regions", "[]")),
+        goal=extra.get("goal", "verdict"),
+        score=extra.get("score", 0.0),
+        thinks=extra.get("thinks", True),
+    )
     parts = {"acc": found.accuracy, "format": found.format, "region": found.region}
     return {"score": found.total(extra.get("region_reward", 0.0)), **parts}

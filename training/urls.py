@@ -7,8 +7,10 @@ from training import api, views
 urlpatterns = [
     path("training", views.training_list, name="trainings"),
     path("training/<int:training_id>", views.training_page, name="training"),
+    path("training/estimates/<int:job_id>", views.estimate_page, name="training-estimate"),
     path("training/studies/<int:study_id>", views.study_page, name="study"),
     path("api/v1/trainings", api.training_list),
+    path("api/v1/trainings/estimate", api.estimate),
     path("api/v1/trainings/<int:training_id>", api.training),
     path("api/v1/trainings/<int:training_id>/files", api.files, name="api-training-files"),
     path("api/v1/studies", api.study_list),

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_GET
 from django_htmx.http import HttpResponseClientRefresh
 
 from training import transfer_studies
-from training.config import PRESETS, Config
+from training.config import Config
 from training.forms import EXAMPLE, OWN_FIELDS, TrainForm
 from training.models import Study, Training
 from training.trainings import charts, presenting, starting
@@ -22,8 +22,8 @@ def _number(request: HttpRequest, name: str) -> int | None:
 
 
 def _reference() -> list[dict[str, object]]:
-    """Each setting, with its meaning and its value in each preset."""
-    presets = [Config.of({"name": "", "preset": preset}).model_dump() for preset in PRESETS]
+    """Each setting, with its meaning and its value in the three main presets."""
+    presets = [Config.of({"name": "", "preset": preset}).model_dump() for preset in ("paper", "24gb", "cpu")]
     rows: list[dict[str, object]] = []
     for name, field in Config.model_fields.items():
         if name not in OWN_FIELDS:
@@ -36,12 +36,16 @@ def _reference() -> list[dict[str, object]]:
 def training_list(request: HttpRequest) -> HttpResponse:
     like = None
     if number := _number(request, "like"):
-        like = starting.find(number).settings
+        like = starting.find(number).config.model_dump()
+    if number := _number(request, "estimated"):
+        like = starting.find_estimate(number).params["settings"]
     if "example" in request.GET:
         like = EXAMPLE
     form = TrainForm(request.POST or None, like)
     if form.is_valid():
         with errors_on(form):
+            if "estimate" in request.POST:
+                return redirect(starting.estimate(form.config(), by=viewer(request)).link)
             if form.is_study:
                 study = transfer_studies.start(form.config(), form.cleaned_data["tasks"], by=viewer(request))
                 return redirect(study)
@@ -75,6 +79,12 @@ def training_page(request: HttpRequest, training_id: int) -> HttpResponse:
         "settings": toml.dumps(training.settings),
     }
     return render(request, "training/_live.html" if is_poll else "training/training.html", context)
+
+
+@admin_only
+@require_GET
+def estimate_page(request: HttpRequest, job_id: int) -> HttpResponse:
+    return render(request, "training/estimate.html", {"job": starting.find_estimate(job_id)})
 
 
 @admin_only

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import secrets
 import tempfile
 from contextlib import suppress
@@ -11,6 +12,12 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 from viver.errors import ViverError
+
+
+def trained_model_in(place: str) -> str | None:
+    """If `place` is where some home keeps a trained model, the part of it that lies inside that home."""
+    found = re.fullmatch(r"/(?:.*/)?(training/[\w-]{1,40}/model)/?", place, re.ASCII)
+    return found[1] if found else None
 
 
 @dataclass(frozen=True)
@@ -53,6 +60,13 @@ class Home:
         served = self.path / "run" / "address"
         last = served.read_text() if served.exists() else "http://127.0.0.1:8000"
         return (os.environ.get("VIVER_URL") or last).rstrip("/")
+
+    def relocated(self, place: str) -> str:
+        """Where a trained model is now, if its home has moved. Any other place stays as it is."""
+        tail = trained_model_in(place)
+        if tail and not Path(place).exists() and (self.path / tail).is_dir():
+            return str(self.path / tail)
+        return place
 
     def record_address(self, url: str) -> None:
         (self.path / "run" / "address").write_text(url)

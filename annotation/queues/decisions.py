@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from annotation.samples.content import MAX_COORDINATE
-from inference.verdicts.checklists import MAX_CHECKS
+from inference.verdicts.checklists import MAX_CHECKS, as_failed
 from viver import text
 from viver.errors import ViverError
 from viver.schemas import Body, parse
@@ -118,7 +118,7 @@ def reason_of(vote: Vote, checklist: list[str]) -> str:
     """The vote's comment, after the words of the checks that it failed."""
     if not all(1 <= number <= len(checklist) for number in vote.failed):
         raise ViverError(f"`failed` holds numbers of checks, and this sample has {len(checklist)}.")
-    failures = [f'Failed: "{checklist[number - 1]}"' for number in sorted(set(vote.failed))]
+    failures = [as_failed(checklist[number - 1]) for number in sorted(set(vote.failed))]
     return " ".join([*failures, vote.comment or ""]).strip()
 
 

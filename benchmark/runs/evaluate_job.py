@@ -113,6 +113,7 @@ class Evaluate(ModelJob):
         It runs again after the judge's phase, and the score then includes the new decisions.
         """
         judging.apply_cached_decisions(self.run)
+        results.note_contamination(self.run)
         self.report_result(dict(results.update(self.run)))
         return (Item(CASE_PREFIX + case.digest, {"text": case.text}) for case in judging.open_cases(self.run))
 

@@ -35,6 +35,7 @@ def rescore(run: Run, *, parser: str = "") -> Run:
     run.save(update_fields=["parser"])
     replies.read_again(run)
     judging.apply_cached_decisions(run)
+    results.note_contamination(run)
     results.update(run)
     activity_log.record("run.rescore", run.caption)
     return run

@@ -50,6 +50,7 @@ class RunJson(TypedDict):
     template: str  # the name of its wording, if that is not the usual one
     repeats: int
     trial: bool
+    trained_on: int  # the release's samples whose images the model was trained on
     published: bool
     score: RunScoreJson | None
     judge: str | None
@@ -69,6 +70,7 @@ def describe(run: Run, viewer: User | None = None) -> RunJson:
         "template": run.template,
         "repeats": run.repeats,
         "trial": run.trial is not None,
+        "trained_on": run.trained_on,
         "published": run.published,
         "score": run.score,
         "judge": run.judge or None,

@@ -15,6 +15,7 @@ from benchmark.scoring.metrics import Mark, Repeat
 from inference import chat
 from inference.calling import costs
 from inference.spec import Spec
+from viver import discover
 from viver.figures import Basis, BasisJson, Gap
 
 NO_REPLY, RIGHT, WRONG, UNPARSED = range(4)  # the bytes of `Run.marks`
@@ -193,3 +194,11 @@ def unparsed_causes(run: Run) -> list[tuple[str, int]]:
     """The commonest reasons why replies had no verdict, each with its count."""
     causes = run.replies.filter(verdict=None).values("problem").annotate(count=Count("pk"))
     return list(causes.order_by("-count").values_list("problem", "count")[:MAX_CAUSES])
+
+
+def note_contamination(run: Run) -> None:
+    """Record how much of the release the run's model was trained on, as far as Viver knows its training."""
+    if run.origin == Run.Origin.MEASURED:
+        records = discover("contamination")
+        run.trained_on = sum(record.samples_seen(run.spec.model, run.release) for record in records)
+        run.save(update_fields=["trained_on"])

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from inference.backends.local import NO_VERDICT_TOKEN, LocalChat, brief, messages, stop_at_exit
 from inference.chat import Reply, Request
 from viver.errors import ViverError
+from viver.home import Home
 from viver.images import pixels
 from viver.text import cleaned
 
@@ -44,8 +45,9 @@ class TransformersChat(LocalChat):
         dtype = "auto" if torch.accelerator.is_available() else "float32"
         options: dict[str, Any] = {"dtype": dtype, "device_map": "auto", **self.spec.options}
         source = {"revision": options.pop("revision", "main"), "trust_remote_code": False}
-        processor = AutoProcessor.from_pretrained(self.spec.model, **options.pop("processor", {}), **source)
-        model = AutoModelForImageTextToText.from_pretrained(self.spec.model, **options, **source)
+        place = Home.current().relocated(self.spec.model)
+        processor = AutoProcessor.from_pretrained(place, **options.pop("processor", {}), **source)
+        model = AutoModelForImageTextToText.from_pretrained(place, **options, **source)
         if not processor.chat_template:
             raise ValueError("it has no chat template. Choose an instruction-tuned checkpoint")
         processor.tokenizer.padding_side = "left"  # so that all replies start at the same place

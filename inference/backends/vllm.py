@@ -12,6 +12,7 @@ from inference.verdicts.parsing import ReplyStyle
 from inference.verdicts.probability import Token
 from inference.verifier import MAX_IMAGES
 from viver.errors import JobFailure, TryLater, ViverError
+from viver.home import Home
 from viver.images import pixels
 from viver.text import cleaned
 
@@ -28,7 +29,7 @@ class VllmChat(LocalChat):
     def engine_arguments(self) -> dict[str, Any]:
         options = dict(self.spec.options)
         return {
-            "model": self.spec.model,
+            "model": Home.current().relocated(self.spec.model),
             "limit_mm_per_prompt": {"image": MAX_IMAGES, "video": 0},
             "mm_processor_kwargs": options.pop("processor", None),
             "tokenizer_revision": options.get("revision"),

@@ -336,6 +336,7 @@ class Tour:
         self.finished(exported["job"])
         admin.get(f"/trainings/{exported['training']}/files")
         admin.get("/trainings")
+        admin.post("/trainings/estimate", name="later", **TRAINING)
         study = admin.post("/studies", config={"name": "study", **TRAINING}, tasks=["object"])
         admin.get("/studies")
         admin.get(f"/studies/{study['study']}")

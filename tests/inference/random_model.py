@@ -22,7 +22,12 @@ TEMPLATE = (
     "{% else %}{{ part.text }}{% endif %}{% endfor %}<|im_end|>{% endfor %}<|im_start|>assistant\n"
 )
 # Width, feed-forward width, layers and heads: of the text model, then of the vision tower.
-SIZES = {"tiny": ((64, 128, 2, 4), (32, 64, 2, 2)), "7b": ((3584, 18944, 28, 28), (1280, 3420, 32, 16))}
+# vLLM's kernels need heads as wide as those of the small size.
+SIZES = {
+    "tiny": ((64, 128, 2, 4), (32, 64, 2, 2)),
+    "small": ((256, 512, 2, 4), (256, 256, 2, 4)),
+    "7b": ((3584, 18944, 28, 28), (1280, 3420, 32, 16)),
+}
 
 
 def byte_tokenizer(special_tokens):

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from training.trainings import local_process
+from tests.training.sizes import LAPTOP, SMOLVLM
+from training.trainings import local_process, needs
 from viver.home import Home
 
 
@@ -22,4 +23,5 @@ def stand_in(transactional_db, serve, monkeypatch):
         local_process, "command", lambda folder, config: [sys.executable, script, str(folder.path)]
     )
     monkeypatch.setattr(local_process, "PACKAGES", ())
+    monkeypatch.setattr(local_process, "estimate", lambda config: needs.estimate(config, SMOLVLM, LAPTOP))
     monkeypatch.setattr(local_process, "POLL_SECONDS", 0.02)

@@ -2,14 +2,16 @@
 
 import json
 import signal
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from inference import registry
 from tests.support import scenes
-from tests.support.homes import wait_until
+from tests.support.homes import RealHome, wait_until
 from tests.training.support import records, release, train
+from tests.training.test_trl import run_engine
 from training.config import Config
 from training.data import gathering
 from training.data.examples import ExampleSampler
@@ -53,8 +55,9 @@ def test_steps_on_two_image_samples_then_a_kill_and_a_resume(home, qwen, tmp_pat
     (tmp_path / "c.toml").write_text(
         toml.dumps(TINY | {"name": "m", "base": qwen, "releases": ["data"], "steps": 6, "lora_rank": rank})
     )
-    folder = Folder(home.path / "training/1")
     command = home.start("train", tmp_path / "c.toml")
+    wait_until(lambda: list(home.path.glob("training/1-*")), 300)
+    folder = Folder(next(home.path.glob("training/1-*")))
     wait_until(folder.checkpoint, 300)
     command.send_signal(signal.SIGKILL)
     wait_until(lambda: not home.processes("training.engine"))
@@ -77,6 +80,42 @@ def test_steps_on_two_image_samples_then_a_kill_and_a_resume(home, qwen, tmp_pat
     assert changed and not any("visual" in name for name in changed)
     score = home.run("evaluate", "data", "--model", "m")
     assert score["errors"] == score["unparsed"] == 0
+
+
+@pytest.mark.random_model
+def test_a_trained_model_answers_in_a_home_restored_from_its_backup_and_in_a_moved_one(home, qwen, tmp_path):
+    settings = {"name": "m", "base": qwen, "generate": [{"generator": "shapes", "pairs": 4}], "steps": 1}
+    (tmp_path / "c.toml").write_text(toml.dumps(TINY | settings | {"warmup_steps": 0, "sampling_rounds": 1}))
+    scenes.scene(1).save(tmp_path / "a.png")
+
+    def reply_in(place):
+        return place.run("verify", tmp_path / "a.png", "--prompt", "A cup.", "--model", "m", "--reply")[
+            "reply"
+        ]["text"]
+
+    home.run("train", tmp_path / "c.toml")
+    home.run("model", "add", "base", "--backend", "transformers", "--model", qwen)
+    made = home.run("backup", tmp_path / "all.zip")
+    assert (made["models"], made["models_left_out"]) == (["m"], ["base"])
+    assert home.run("backup", tmp_path / "small.zip", "--without-weights")["models_left_out"] == ["base", "m"]
+    home.close()
+    with closing(RealHome(home.path.rename(tmp_path / "moved"))) as moved:
+        expected = reply_in(moved)
+    with closing(RealHome(tmp_path / "restored")) as restored:
+        assert restored.run("restore", tmp_path / "all.zip")["models_without_weights"] == []
+        assert restored.run("model", "show", "m")["model"].startswith(str(restored.path))
+        assert reply_in(restored) == expected != ""
+
+
+@pytest.mark.random_model
+def test_a_follow_ups_reward_trains_the_vision_encoder_too(db, qwen, tmp_path):
+    release("data", records(6))
+    settings = {"base": qwen, "processor": {"max_pixels": 3136}, "preset": "m1-decoupled", "steps": 1}
+    folder = Folder(tmp_path / "run")
+    trained = run_engine(folder, **settings, warmup_steps=0, weight_decay=1, learning_rate=0.01)
+    start = weights(qwen)
+    assert any("visual" in name and not trained[name].equal(start[name].float()) for name in start)
+    assert "box" in {example.goal for example in folder.read_plan()[1]}
 
 
 def test_two_processes_train_an_adapter_which_is_merged(transactional_db, qwen):

@@ -16,7 +16,7 @@ def test_enter_starts_the_study_which_needs_a_task(live_server, stand_in, admin,
     release("data", records(16), records(16, "maze", first=16))
     page = new_page(live_server, admin)
     page.goto("/training")
-    page.get_by_label("data", exact=True).check()
+    page.locator("[name=releases][value=data]").check()
     page.get_by_label("Study transfer between tasks").check()
     expect(page.get_by_role("button", name="Start the study", exact=True)).to_be_visible()
     for task in page.locator("[name=tasks]").all():

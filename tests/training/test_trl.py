@@ -113,7 +113,11 @@ def test_training_and_resuming_call_each_override_and_move_the_weights(db, tmp_p
     from tests.inference import random_model
 
     if family == "qwen":
-        settings = {"base": random_model.save(tmp_path / "base"), "processor": {"max_pixels": 3136}}
+        settings = {
+            "base": random_model.save(tmp_path / "base"),
+            "processor": {"max_pixels": 3136},
+            "train_vision": False,
+        }
         expected = DAPO_OVERRIDES
     else:
         settings = {"base": random_model.save_smolvlm(tmp_path / "base"), "lora_rank": 16, "reuse": True}

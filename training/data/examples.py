@@ -8,6 +8,7 @@ from typing import NamedTuple
 from inference import verifier
 from inference.verdicts import prompts
 from training.config import Config
+from training.rewards import Goal
 from viver.errors import ViverError
 
 
@@ -20,12 +21,14 @@ class Example(NamedTuple):
     images: list[str]
     answer: bool
     regions: list[list[float]]  # from 0 to 1000 across the first image
+    goal: Goal = "verdict"
+    score: float = 0.0  # the share of its checks that hold, for that goal
 
 
 def wording(config: Config, question: str) -> str:
     """What evaluation sends a trained verifier. A region can only be rewarded if it is asked for."""
     spec = config.spec(config.base)
-    if config.region_reward:
+    if config.region_reward or config.reward == "joint":
         box = prompts.repair_format(spec.box_scale)
         question = f"{prompts.without_format(question)}\n\n{box}"
     return verifier.request(spec, question, []).text
@@ -84,6 +87,15 @@ def split(examples: Sequence[Example], held_out: int) -> tuple[list[Example], li
 def with_shuffled_labels(examples: Sequence[Example], seed: int) -> list[Example]:
     answers = Random(seed).sample([example.answer for example in examples], len(examples))
     return [example._replace(answer=answer) for example, answer in zip(examples, answers, strict=True)]
+
+
+def with_shuffled_targets(examples: Sequence[Example], seed: int) -> list[Example]:
+    """For examples whose goal is a box or a score."""
+    others = Random(seed).sample(examples, len(examples))
+    return [
+        example._replace(regions=other.regions, score=other.score)
+        for example, other in zip(examples, others, strict=True)
+    ]
 
 
 class ExampleSampler:

@@ -1,38 +1,29 @@
 """From releases to the samples of a run."""
 
+import threading
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from django.db.models import Exists, OuterRef, Q
-
-from annotation import datasets
 from annotation.samples import bulk_import
 from annotation.tasks import Task, TaskJson, catalogue
 from benchmark import releases
-from benchmark.models import Entry, Release, Run
-from benchmark.shortcuts import overlap, reports
-from benchmark.shortcuts.cases import Case, Look
-from benchmark.shortcuts.subjects import Subject
+from benchmark.models import Entry, Release
 from pipelines import generators
-from pipelines.generation.job import start
-from pipelines.generation.pair_maker import Recipe, digest
-from training.config import Config, Generate
-from training.data import examples
+from pipelines.generation.pair_maker import digest
+from training.config import Config
+from training.data import examples, follow_ups, generating, overlaps
 from training.data.examples import Example
 from viver.errors import ViverError
-from viver.jobs.runner import Runner
-from viver.models import Image, Job
-from viver.text import counted
+from viver.models import Image
+
+SAMPLES_MEASURED = 200
+GENERATED_SIZE = (640, 480)  # assumed for pairs that are not drawn yet
 
 
 class TrainingData(NamedTuple):
     train: list[Example]
     held: list[Example]
     facts: dict[str, Any]
-
-
-def recipe(order: Generate) -> Recipe:
-    return Recipe(order.generator, order.seed, order.difficulty, order.variant)
 
 
 def known_tasks(config: Config) -> dict[str, Task]:
@@ -53,18 +44,6 @@ def _own_tasks(sources: Sequence[Release], train: Sequence[Example]) -> list[Tas
     return [task.describe() for task in used if not task.is_built_in]
 
 
-def _generated(order: Generate) -> Release:
-    """The release of these generated pairs. Trainings that ask for the same pairs share it."""
-    name = f"train-{order.generator[:30]}-{digest(order.model_dump())[:8]}".replace("_", "-").lower()
-    if found := Release.objects.filter(name=name).first():
-        return found
-    job = start(recipe(order), order.pairs, name, background=False)
-    job = Runner(job, foreground=True).run()
-    if job.state != Job.State.SUCCEEDED:
-        raise ViverError(f"Generating {order.generator} did not succeed. {job.error}")
-    return releases.freeze(name, datasets.find(name))
-
-
 def _in_thousandths(box: Sequence[float], image: Image) -> list[float]:
     sides = (image.width, image.height, image.width, image.height)
     return [1000 * coordinate / side for coordinate, side in zip(box, sides, strict=True)]
@@ -78,7 +57,8 @@ def _pair_name(release: Release, entry: Entry) -> str:
     return f"{pair.dataset_id}:{pair.key}"
 
 
-def _read(config: Config, release: Release) -> Iterator[Example]:
+def _read(config: Config, release: Release) -> Iterator[tuple[Example, Example | None]]:
+    """Each sample's example, and the second one that a follow-up's reward makes of it."""
     in_order = release.entries.order_by("position")
     if release.dataset_id is None:
         in_order = in_order.select_related("source__sample__pair")
@@ -89,23 +69,24 @@ def _read(config: Config, release: Release) -> Iterator[Example]:
             boxes = [_in_thousandths(box, first_images[entry.images[0]]) for box in entry.regions]
             pair = _pair_name(release, entry) if entry.pair else key
             text = examples.wording(config, entry.question)
-            yield Example(key, pair, entry.task, entry.prompt, text, entry.images, entry.answer, boxes)
+            example = Example(key, pair, entry.task, entry.prompt, text, entry.images, entry.answer, boxes)
+            yield example, follow_ups.second_example(config, entry, example)
 
 
-def _distinct(config: Config, sources: Sequence[Release]) -> list[Example]:
-    """Of examples with the same text and images, the last is kept."""
+def _distinct(config: Config, sources: Sequence[Release]) -> tuple[list[Example], list[Example]]:
+    """The examples and the second ones. Of those with the same text and images, the last is kept."""
     found = {}
     for release in sources:
-        for example in _read(config, release):
-            found[(example.text, *example.images)] = example
-    return list(found.values())
+        for example, second in _read(config, release):
+            found[(example.text, *example.images)] = (example, second)
+    return [example for example, _ in found.values()], [second for _, second in found.values() if second]
 
 
-def gather(config: Config, *, test_all_tasks: bool = False) -> TrainingData:
-    sources = [releases.find(name) for name in config.releases]
-    sources += [_generated(order) for order in config.generate]
-    tests = [releases.find(name) for name in config.test_on]
-    train = _distinct(config, sources)
+def select(
+    config: Config, sources: Sequence[Release], tests: Sequence[Release], *, test_all_tasks: bool
+) -> tuple[list[Example], list[Example], list[Example]]:
+    """The examples to train on, their second ones, and those to test on. The same releases give the same."""
+    train, seconds = _distinct(config, sources)
     if missing := set(config.mix) - {example.task for example in train}:
         raise ViverError(f"The releases have no sample of: {', '.join(sorted(missing))}.")
 
@@ -113,19 +94,28 @@ def gather(config: Config, *, test_all_tasks: bool = False) -> TrainingData:
         return [example for example in found if example.task in config.mix or not config.mix]
 
     if tests:
-        held = _distinct(config, tests)
+        held, _ = _distinct(config, tests)
     else:
         train, held = examples.split(train if test_all_tasks else in_mix(train), config.held_out)
     train = in_mix(train)
-    shared = _overlap(train, tests)
-    if shared and not config.allow_overlap:
-        said = "; ".join(f'{counted(count, "sample")} with "{name}"' for name, count in shared.items())
-        raise ViverError(
-            f"The training data shares images with a release that models are scored on: {said}. "
-            "Scores on it would mean little. To train all the same, set allow_overlap = true."
-        )
+    keys = {example.key for example in train}
+    return train, [second for second in seconds if second.key in keys], held
+
+
+def gather(
+    config: Config, *, test_all_tasks: bool = False, stop: threading.Event | None = None
+) -> TrainingData:
+    """Setting `stop` ends the generating of pairs."""
+    sources = [releases.find(name) for name in config.releases]
+    sources += [generating.release_of(order, stop) for order in config.generate]
+    tests = [releases.find(name) for name in config.test_on]
+    train, seconds, held = select(config, sources, tests, test_all_tasks=test_all_tasks)
+    shared = overlaps.check(config, train, sources, tests)
     if config.shuffle_labels:
         train = examples.with_shuffled_labels(train, config.seed)
+        seconds = examples.with_shuffled_targets(seconds, config.seed)
+    train = [follow_ups.with_goal(config, example) for example in train] + seconds
+    follow_ups.require_some(config, train)
     hashes = [digest(example.text, example.images, example.answer, example.regions) for example in train]
     facts: dict[str, Any] = {
         "releases": {release.name: release.sha256 for release in sources},
@@ -140,27 +130,14 @@ def gather(config: Config, *, test_all_tasks: bool = False) -> TrainingData:
     return TrainingData(train, held, facts)
 
 
-def _overlap(train: Sequence[Example], tests: Sequence[Release]) -> dict[str, int]:
-    """By release, how many examples have one of its images, or a near-duplicate of one.
-
-    It looks at `tests`, and at every release that is public or has a run.
-    """
-    scored = Release.objects.filter(Q(public=True) | Exists(Run.objects.filter(release=OuterRef("pk"))))
-    counts = {}
-    looks: dict[str, Look] = {}
-    for release in {*tests, *scored}:
-        theirs = list(Subject("release", release.name).cases())
-        their_images = {image for case in theirs for image in case.images}
-        rest = [_as_case(example) for example in train if their_images.isdisjoint(example.images)]
-        images = their_images | {image for case in rest for image in case.images}
-        looks |= reports.looks_of(images - looks.keys())
-        alike = overlap.find(rest, theirs, looks)
-        identical = len(train) - len(rest)
-        count = identical + sum(alike[kind] for kind in overlap.KINDS)
-        if count:
-            counts[release.name] = count
-    return counts
-
-
-def _as_case(example: Example) -> Case:
-    return Case(example.key, example.pair, example.task, example.claim, "", example.images, example.answer)
+def usual_images(config: Config) -> list[tuple[int, int]]:
+    """The image sizes of the sample that has the median number of pixels, among a few of each release."""
+    samples = []
+    for name in config.releases:
+        rows = list(releases.find(name).entries.values_list("images", flat=True)[:SAMPLES_MEASURED])
+        images = Image.objects.defer("fingerprint").in_bulk({image for row in rows for image in row})
+        samples += [[(images[image].width, images[image].height) for image in row] for row in rows]
+    if not samples:
+        return [GENERATED_SIZE]
+    samples.sort(key=lambda sizes: sum(width * height for width, height in sizes))
+    return samples[len(samples) // 2]

@@ -1,12 +1,13 @@
 """A config in TRL's terms."""
 
-from importlib.util import find_spec
 from typing import Any
 
 import torch
 from trl import GRPOConfig
 
+from training.engine import sizing
 from training.engine.policy import Policy
+from training.trainings import needs
 from viver.errors import ViverError
 
 
@@ -24,21 +25,17 @@ def shared(policy: Policy) -> dict[str, Any]:
 
 def dapo(policy: Policy) -> GRPOConfig:
     config = policy.config
-    can_use_vllm = torch.cuda.is_available() and find_spec("vllm") is not None
-    if config.vllm and not can_use_vllm:
+    if config.vllm and not sizing.has_vllm():
         raise ViverError("vllm = true needs a GPU and the extra viver[vllm].")
     if config.shard and not torch.cuda.is_available():
         raise ViverError("shard = true needs GPUs.")
     passes = config.mini_batch * config.rollouts // (config.micro_batch * config.processes)
-    use_vllm = config.vllm
-    if use_vllm is None:
-        # vLLM would load the checkpoint's own processor, and count an image's tokens differently.
-        use_vllm = can_use_vllm and not config.processor and not config.reuse
     return GRPOConfig(
         **shared(policy),
         loss_type="dapo",
         epsilon=config.clip_low,
         epsilon_high=config.clip_high,
+        delta=config.clip_dual or None,
         beta=0.0,
         num_generations=config.rollouts,
         temperature=config.temperature,
@@ -50,6 +47,7 @@ def dapo(policy: Policy) -> GRPOConfig:
         learning_rate=config.learning_rate,
         lr_scheduler_type=config.schedule,
         warmup_steps=config.ramp_steps * config.updates,
+        weight_decay=config.weight_decay,
         adam_beta1=config.momentum,
         logging_steps=config.updates,
         save_steps=config.save_every * config.updates,
@@ -57,8 +55,8 @@ def dapo(policy: Policy) -> GRPOConfig:
         disable_dropout=True,
         log_multimodal=False,
         fsdp=config.shard or None,
-        use_vllm=use_vllm,
-        vllm_gpu_memory_utilization=config.vllm_memory,
+        use_vllm=needs.uses_vllm(config, sizing.has_vllm()),
+        vllm_gpu_memory_utilization=config.vllm_memory or GRPOConfig.vllm_gpu_memory_utilization,
         vllm_max_model_length=config.max_prompt_tokens + config.max_reply_tokens,
         vllm_enable_sleep_mode=True,
     )

@@ -11,7 +11,7 @@ from trl.rewards import get_soft_overlong_punishment
 
 from training import rewards
 from training.data.examples import Example, ExampleSampler
-from training.engine import arguments, dynamic_sampling
+from training.engine import arguments, dynamic_sampling, vllm_prompts
 from training.engine.dynamic_sampling import Group, Rollout
 from training.engine.policy import Policy
 
@@ -37,6 +37,8 @@ class Dapo(GRPOTrainer):
         super().__init__(
             policy.model, reward, arguments.dapo(policy), positions, processing_class=policy.processor
         )
+        if self.use_vllm:
+            self.vllm_generation.llm = vllm_prompts.CheckedEngine(self.vllm_generation.llm, config.processor)
 
     def _load_from_checkpoint(self, *arguments: Any, **options: Any) -> None:
         """Load only an adapter. `Policy` has loaded full weights, as TRL would skip Qwen's renamed keys."""
@@ -46,10 +48,21 @@ class Dapo(GRPOTrainer):
     def draw(self, examples: Sequence[Example]) -> tuple[list[list[int]], Any]:
         """The tokens of every reply to every example, and their log probabilities if vLLM drew them."""
         messages = self.policy.messages(examples)
-        repeated = [message for message in messages for _ in range(self.num_generations)]
-        tokenized = self._tokenize_prompts(repeated)
+        if self.use_vllm:
+            tokenized = self._tokenize_for_vllm(messages)
+        else:
+            tokenized = self._tokenize_prompts(self._repeated(messages))
         replies, logprobs, _ = super()._generate_single_turn(*tokenized, self.num_generations)
         return replies, logprobs
+
+    def _repeated(self, rows: Sequence[Any]) -> list[Any]:
+        return [row for row in rows for _ in range(self.num_generations)]
+
+    def _tokenize_for_vllm(self, messages: Sequence[Any]) -> tuple[list[Any], list[Any], dict[str, Any]]:
+        expected, images, _ = self._tokenize_prompts(messages)
+        self.vllm_generation.llm.expected = self._repeated(expected)
+        prompts = [vllm_prompts.unexpanded(self.policy, message) for message in messages]
+        return self._repeated(prompts), self._repeated(images), {}
 
     def _roll_out(self, examples: Sequence[Example]) -> list[Group]:
         """A group of scored replies for each example."""
@@ -77,7 +90,15 @@ class Dapo(GRPOTrainer):
     def _score(self, example: Example, tokens: list[int], logprobs: Any, overlong: float) -> Rollout:
         text = self.policy.decode(tokens)
         cut_off = tokens[-1] not in self.eos_token_ids
-        earned = rewards.earned(text, example.answer, example.regions, cut_off=cut_off)
+        earned = rewards.earned(
+            text,
+            example.answer,
+            example.regions,
+            cut_off=cut_off,
+            goal=example.goal,
+            score=example.score,
+            thinks=self.policy.config.thinks,
+        )
         total = earned.total(self.policy.config.region_reward) + overlong
         return Rollout(text, tokens, logprobs, earned, overlong, total)
 

@@ -13,34 +13,28 @@ from transformers import AutoModelForImageTextToText, AutoProcessor
 from inference.backends.local import brief, escaped
 from training.config import Config
 from training.data.examples import Example
-from training.engine import image_cache
+from training.engine import image_cache, sizing
 from training.trainings.engine_folder import Folder
 from viver.errors import ViverError
-
-
-def uses_bfloat16(config: Config) -> bool:
-    """A CPU without instructions for it is six times slower in bfloat16."""
-    if config.precision != "auto":
-        return config.precision == "bfloat16"
-    if torch.cuda.is_available():
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    capabilities = torch.cpu.get_capabilities()
-    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+from viver.home import Home
 
 
 class Policy:
     def __init__(self, config: Config, folder: Folder, cache: Path) -> None:
         self.config = config
         self.folder = folder
-        self.bfloat16 = uses_bfloat16(config)
+        self.bfloat16 = (
+            sizing.has_bfloat16() if config.precision == "auto" else config.precision == "bfloat16"
+        )
         # Weights that are trained stay in float32: in bfloat16, a step of 1e-6 rounds to nothing.
         dtype = torch.bfloat16 if self.bfloat16 and config.lora_rank else torch.float32
         # An adapter's checkpoint is loaded later, by the trainer.
         checkpoint = None if config.lora_rank else folder.checkpoint()
-        weights = checkpoint or config.base
+        base = Home.current().relocated(config.base)
+        weights = checkpoint or base
         try:
             self.processor: Any = AutoProcessor.from_pretrained(
-                config.base, **config.processor, trust_remote_code=False
+                base, **config.processor, trust_remote_code=False
             )
             self.model: Any = AutoModelForImageTextToText.from_pretrained(
                 weights, dtype=dtype, trust_remote_code=False
@@ -57,7 +51,7 @@ class Policy:
         opening = self.processor.apply_chat_template(self.message("", []), add_generation_prompt=True)
         # Some chat templates write the start of the reply themselves.
         self.opening = "<think>" if opening.rstrip().endswith("<think>") else ""
-        self.model.get_encoder(modality="image").requires_grad_(False)
+        self.model.get_encoder(modality="image").requires_grad_(config.train_vision)
         if config.reuse:
             image_cache.cache_image_features(self.model, cache)
         if config.lora_rank:

@@ -31,7 +31,7 @@ class Folder:
         plan = json.loads(self.plan.read_text())
         train = [Example(*row) for row in plan["train"]]
         held = [Example(*row) for row in plan["held"]]
-        return Config(**plan["config"]), train, held, Path(plan["cache"])
+        return Config.stored(plan["config"]), train, held, Path(plan["cache"])
 
     def image(self, digest: str) -> Path:
         return self.images / f"{digest}.png"  # or a JPEG: its readers go by the contents

@@ -13,8 +13,10 @@ from pathlib import Path
 
 from inference.backends import local
 from training.config import Config
+from training.data import gathering
 from training.data.gathering import TrainingData
 from training.models import Training
+from training.trainings import needs
 from training.trainings.engine_folder import Folder
 from training.trainings.recording import LOG_TAIL, Recorder
 from viver.errors import JobFailure, TryLater
@@ -34,13 +36,30 @@ def command(folder: Folder, config: Config) -> list[str]:
     return [sys.executable, *launcher, "-m", "training.engine", str(folder.path)]
 
 
+def estimate(config: Config) -> needs.NeedsJson:
+    local.require(PACKAGES, "train", "Training")
+    from training.engine import sizing
+
+    return needs.estimate(config, sizing.shape_of(config, gathering.usual_images(config)), sizing.devices())
+
+
+def _folder_of(training: Training, trainings: Path) -> Folder:
+    """Version 0.2 named a folder by the training's number. One with another plan in it is not its own."""
+    if not training.folder:
+        numbered = Folder(trainings / str(training.pk))
+        if training.data and numbered.plan.exists() and numbered.read_plan()[0] == training.config:
+            return numbered
+        training.choose_folder()
+    return Folder(trainings / training.folder)
+
+
 class LocalEngine:
     def __init__(self, training: Training, gather: Callable[[], TrainingData], recorder: Recorder) -> None:
         self.training = training
         self.gather = gather
         self.recorder = recorder
         self.home = Home.current().path
-        self.folder = Folder(self.home / "training" / str(training.pk))
+        self.folder = _folder_of(training, self.home / "training")
         self.closed = threading.Event()
         self.child: subprocess.Popen[bytes] | None = None
 
@@ -62,12 +81,20 @@ class LocalEngine:
         return self.folder.model
 
     def _prepare(self) -> None:
+        config = self.training.config
+        needed = estimate(config)
+        self.recorder.event("facts", estimate=needed)
+        if needed["refusal"]:
+            raise JobFailure(needed["refusal"])
         train, held, _ = self.gather()
         for digest in {image for example in (*train, *held) for image in example.images}:
             self.folder.image(digest).write_bytes(image_store.plain_file(digest))
-        self.folder.write_plan(self.training.config, train, held, self.home / "cache" / "vision")
+        planned = config.model_copy(update={"vllm_memory": needed["vllm_memory"]})
+        self.folder.write_plan(planned, train, held, self.home / "cache" / "vision")
 
     def _start_child(self, lock: int) -> subprocess.Popen[bytes]:
+        if self.closed.is_set():
+            raise TryLater("The training was stopped.")
         local.unload()
         with self.folder.log.open("ab") as log:
             self.child = subprocess.Popen(

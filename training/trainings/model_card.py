@@ -9,6 +9,8 @@ from training.models import Training
 from training.trainings import held_out_scores
 from viver import __version__, toml
 
+THINKING = f'End each question with: "{prompts.THINK_FIRST}" It thinks, and then gives a JSON verdict.'
+
 
 def caveats(training: Training) -> list[str]:
     """What anyone who reads its scores must know."""
@@ -61,7 +63,7 @@ def write(training: Training) -> str:
         f"# {config.name}",
         f"A visual verifier, trained with DAPO by Viver {__version__}. The base model's licence applies.",
         *caveats(training),
-        f'End each question with: "{prompts.THINK_FIRST}" It thinks, and then gives a JSON verdict.',
+        THINKING if config.thinks else "It gives a JSON verdict or a checklist, without thinking first.",
         f"## Data\n\n{data['train']:,} samples, with the hash `{data['sha256']}`, from these releases:",
         "\n".join(sources),
         *_own_tasks(training),

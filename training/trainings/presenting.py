@@ -9,6 +9,7 @@ from annotation.tasks import TaskJson
 from benchmark import releases
 from training.models import Training
 from training.trainings import health, held_out_scores, model_card
+from training.verl import cluster
 from viver import jobs
 from viver.figures import BasisJson
 from viver.models import User
@@ -137,7 +138,7 @@ def describe(training: Training, viewer: User | None = None, *, step: int | None
         "facts": training.facts,
         "steps": cast(list[TrainingStepJson], steps),
         "tests": cast(list[HeldOutScoresJson], tests),
-        "warnings": health.warnings(steps, tests),
+        "warnings": cluster.left_running(training) + health.warnings(steps, tests),
         "caveats": model_card.caveats(training),
         "groups": [_group(group, viewer) for group in shown.detail] if shown else [],
         "groups_step": shown.step if shown else None,

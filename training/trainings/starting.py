@@ -4,17 +4,19 @@ from pathlib import Path
 from typing import Any
 
 from django.db import transaction
+from django.urls import reverse
 
 from annotation import tasks
 from benchmark import releases
 from inference import registry
 from inference.models import Model
 from training.config import Config
-from training.data import gathering
-from training.jobs import Train
+from training.data import gathering, generating
+from training.jobs import Estimate, Train
 from training.models import Study, Training
 from viver import jobs, toml
 from viver.errors import Conflict, NotFound, ViverError
+from viver.jobs import control
 from viver.models import Job, User
 
 
@@ -38,20 +40,39 @@ def start(
         raise Conflict(f'A model called "{config.name}" exists, or is being trained. Choose another name.')
     if not config.releases and not config.generate:
         raise ViverError("Name the releases to train on, or pairs to generate.")
-    for name in *config.releases, *config.test_on:
+    for name in *config.releases, *config.test_on, *config.exempt_releases:
         releases.find(name)
     for order in config.generate:
-        gathering.recipe(order).check()
+        generating.recipe(order).check()
     known = gathering.known_tasks(config)
     mix = {tasks.find(name, known).slug: weight for name, weight in config.mix.items()}
     config = config.model_copy(update={"mix": mix})
     queue = "gpu" if config.engine == "trl" else "cpu"
     job = jobs.create(Train, {}, title=f"Train {config.name}", by=by, queue=queue, background=background)
     training = Training.objects.create(job=job, study=study, settings=config.model_dump())
+    training.choose_folder()
     job.total = config.steps
     job.link = training.get_absolute_url()
     job.save(update_fields=["total", "link"])
     return training
+
+
+def estimate(config: Config, *, by: User | None = None, background: bool = True) -> Job:
+    """Start the job that says what the training would need on the `gpu` queue's devices."""
+    if config.engine == "verl":
+        raise ViverError('An estimate is for this machine\'s devices, so it needs engine = "trl".')
+    for name in config.releases:
+        releases.find(name)
+    params = {"settings": config.model_dump()}
+    title = f"Estimate the training of {config.name}"
+    job = jobs.create(Estimate, params, title=title, by=by, queue="gpu", background=background)
+    job.link = reverse("training-estimate", args=[job.pk])
+    job.save(update_fields=["link"])
+    return job
+
+
+def find_estimate(number: int) -> Job:
+    return control.named(Job.objects.filter(kind=Estimate.name), str(number))
 
 
 def find(number: int) -> Training:

@@ -7,6 +7,7 @@ import threading
 import time
 import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -35,6 +36,20 @@ def download(training: Training) -> IO[bytes]:
         )
     activity_log.record("training.export", f"training {training.pk}", str(training))
     return default_storage.open(name)
+
+
+def left_running(training: Training) -> list[str]:
+    """A warning if the training has stopped, and nothing shows that Ray's job has."""
+    facts = training.facts
+    if "ray_state" not in facts or training.job.is_active:
+        return []
+    name = facts["ray_job"]
+    if facts["ray_state"] in ray.ENDED or facts.get("ray_stopped") == name:
+        return []
+    return [
+        "Ray's job may still be running, because no worker could stop it. Resume this training to follow it, "
+        f"or run: ray job stop --address {training.config.ray} {name}"
+    ]
 
 
 def _archive(training: Training) -> str:
@@ -94,10 +109,12 @@ class VerlEngine:
 
     def _submit_or_join(self, folder: Path) -> str:
         """The name of Ray's job. One that still runs is joined; a new one starts at verl's checkpoint."""
+        if self.closed.is_set():
+            raise TryLater("The training was stopped.")
         name: str = self.training.facts.get("ray_job", "")
         if not name or self.ray.state(name) in (None, "FAILED", "STOPPED"):
             name = self._new_name()
-            self.recorder.event("facts", ray_job=name)
+            self.recorder.event("facts", ray_job=name, ray_state="PENDING")
             self.ray.submit(name, shlex.join(["sh", str(folder / "run.sh")]))
         return name
 
@@ -118,7 +135,7 @@ class VerlEngine:
                 for event in ray.events(log[read_up_to:end_of_whole_lines]):
                     self.recorder.event(**event)
                 read_up_to = end_of_whole_lines
-                self.recorder.event("phase", phase=f"On Ray: {state.lower()}")
+                self.recorder.event("phase", phase=f"On Ray: {state.lower()}", ray_state=state)
                 self.recorder.log(log)
                 if state in ray.ENDED:
                     return state
@@ -130,4 +147,6 @@ class VerlEngine:
         self.closed.set()
         name = self.training.facts.get("ray_job")
         if name and self.job_state() == Job.State.CANCELLED:
-            self.ray.stop(name)
+            with suppress(TryLater, ViverError):  # `left_running` then says so
+                self.ray.stop(name)
+                self.recorder.event("facts", ray_stopped=name)

@@ -21,10 +21,12 @@ from viver import text
 
 VERSION = "0.9.1"
 ROWS_AT_ONCE = 64
+VLLM_MEMORY = 0.6  # the authors' share
+NO_DUAL_CLIP = 1000.0  # verl cannot turn it off, and no ratio gets this far
 HERE = "${oc.env:VIVER_EXPORT}"
 SCRIPT = f"""\
 #!/bin/sh
-# Needs verl {VERSION}. Arguments override the config, as in: sh run.sh trainer.nnodes=2
+# Needs verl[fsdp,vllm]=={VERSION}. Arguments override the config, as in: sh run.sh trainer.nnodes=2
 VIVER_EXPORT=$(cd "$(dirname "$0")" && pwd)
 export VIVER_EXPORT
 exec python3 -m verl.trainer.main_ppo --config-path "$VIVER_EXPORT" --config-name config "$@"
@@ -36,7 +38,15 @@ SCHEMA = pa.schema(
         "images": pa.list_(pa.struct({"bytes": pa.binary()})),
         "reward_model": pa.struct({"style": pa.string(), "ground_truth": pa.string()}),
         "extra_info": pa.struct(
-            {"index": pa.int64(), "key": pa.string(), "regions": pa.string(), "region_reward": pa.float64()}
+            {
+                "index": pa.int64(),
+                "key": pa.string(),
+                "regions": pa.string(),
+                "region_reward": pa.float64(),
+                "goal": pa.string(),
+                "score": pa.float64(),
+                "thinks": pa.bool_(),
+            }
         ),
     }
 )
@@ -68,7 +78,15 @@ def write(
 
 
 def _row(config: Config, index: int, example: Example, read: Callable[[str], bytes]) -> dict[str, Any]:
-    extra = {"index": index, "key": example.key, "regions": json.dumps(example.regions)}
+    extra = {
+        "index": index,
+        "key": example.key,
+        "regions": json.dumps(example.regions),
+        "region_reward": config.region_reward,
+        "goal": example.goal,
+        "score": example.score,
+        "thinks": config.thinks,
+    }
     return {
         "data_source": example.task,
         "prompt": [
@@ -76,7 +94,7 @@ def _row(config: Config, index: int, example: Example, read: Callable[[str], byt
         ],
         "images": [{"bytes": read(digest)} for digest in example.images],
         "reward_model": {"style": "rule", "ground_truth": json.dumps(example.answer)},
-        "extra_info": extra | {"region_reward": config.region_reward},
+        "extra_info": extra,
     }
 
 
@@ -100,6 +118,7 @@ def settings(config: Config, samples: int) -> dict[str, Any]:
         "lr": config.learning_rate,
         "lr_scheduler_type": config.schedule,
         "lr_warmup_steps": config.ramp_steps,
+        "weight_decay": config.weight_decay,
         "betas": [config.momentum, 0.999],
     }
     actor = {
@@ -108,10 +127,9 @@ def settings(config: Config, samples: int) -> dict[str, Any]:
         "ppo_micro_batch_size_per_gpu": config.micro_batch,
         "clip_ratio_low": config.clip_low,
         "clip_ratio_high": config.clip_high,
-        "clip_ratio_c": 10.0,
+        "clip_ratio_c": config.clip_dual or NO_DUAL_CLIP,
         "loss_agg_mode": "token-mean",
         "use_kl_loss": False,
-        "freeze_vision_tower": True,
         "checkpoint": {"save_contents": ["model", "optimizer", "extra", "hf_model"]},
     }
     rollout = {
@@ -119,7 +137,7 @@ def settings(config: Config, samples: int) -> dict[str, Any]:
         "n": config.rollouts,
         "temperature": config.temperature,
         "tensor_model_parallel_size": 1,
-        "gpu_memory_utilization": config.vllm_memory,
+        "gpu_memory_utilization": config.vllm_memory or VLLM_MEMORY,
         "max_model_len": config.max_prompt_tokens + config.max_reply_tokens,
         "log_prob_micro_batch_size_per_gpu": config.micro_batch,
     }

@@ -1,4 +1,5 @@
-"""A backup is one zip: `manifest.json`, each table's rows under `tables/`, and the store under `files/`.
+"""A backup is one zip: `manifest.json`, each table's rows under `tables/`, the store under `files/`, and
+trained models under `home/`.
 
 The rows are Postgres's COPY text, and the manifest names the migrations that shaped them. A backup holds
 no SQL, so it needs no `pg_dump` of the right version, and restoring one runs nothing from it.

@@ -15,7 +15,7 @@ from pydantic import ValidationError
 from tqdm import tqdm
 
 from viver import activity_log, discover, runtime
-from viver.backups import LEFT_OUT, MANIFEST, Manifest
+from viver.backups import LEFT_OUT, MANIFEST, Manifest, trained_models
 from viver.backups.image_tally import ImageTally
 from viver.backups.writing import column_names
 from viver.errors import Conflict, ViverError
@@ -40,6 +40,7 @@ def restore(backup: Path) -> dict[str, Any]:
             _build_tables(manifest)
             rows = _read_tables(archive, manifest)
             files = _read_files(archive, tally)
+            trained_models.read(archive)
     except DAMAGE as error:
         raise ViverError(
             f"{backup.name} is damaged or is no backup, so nothing was restored: {error}"

@@ -14,7 +14,7 @@ from django.utils import timezone
 from tqdm import tqdm
 
 from viver import __version__, activity_log, storage
-from viver.backups import LEFT_OUT, MANIFEST, Manifest
+from viver.backups import LEFT_OUT, MANIFEST, Manifest, trained_models
 from viver.backups.image_tally import ImageTally
 from viver.errors import ViverError
 from viver.images import stored_files
@@ -25,7 +25,7 @@ from viver.storage.disk import written_whole
 NOT_BACKED_UP = re.compile(r"(thumbnails|screens)/.*|(.*/)?(tmp|probe-)\w+")
 
 
-def write(out: Path) -> dict[str, Any]:
+def write(out: Path, *, with_weights: bool = True) -> dict[str, Any]:
     """A consistent copy, while people go on working."""
     if not MigrationRecorder(connection).has_table():
         raise ViverError(
@@ -36,10 +36,11 @@ def write(out: Path) -> dict[str, Any]:
         # Files come after tables. An image's file is stored before its row, so every row finds its file.
         tally = ImageTally()
         files = _write_files(archive, tally)
+        models = trained_models.write(archive, with_weights=with_weights)
     if LogEntry._meta.db_table in connection.introspection.table_names():
         activity_log.record("backup.write", out.name)
     made = {"file": str(out), "rows": rows, "files": files, "bytes": out.stat().st_size}
-    return made | tally.faults(digests)
+    return made | models | tally.faults(digests)
 
 
 def column_names(cursor: CursorWrapper, table: str) -> list[str]:

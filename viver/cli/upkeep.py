@@ -29,16 +29,21 @@ def doctor(deep: bool) -> Result:
 
 @click.command()
 @click.argument("out", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--without-weights", is_flag=True, help="Leave out the trained models, which may be large.")
 @action(database=False)
-def backup(out: Path) -> Result:
-    """Write the database and images to one zip. Viver may keep running."""
+def backup(out: Path, without_weights: bool) -> Result:
+    """Write the database, images and trained models to one zip. Viver may keep running."""
     from viver import runtime
 
     runtime.connect()
     from viver.backups import writing
 
-    made = writing.write(out)
+    made = writing.write(out, with_weights=not without_weights)
     said = f"Wrote {counted(made['rows'], 'row')} and {counted(made['files'], 'file')} to {out}."
+    if made["models"]:
+        said += f" It holds the weights of {', '.join(made['models'])}."
+    if made["models_left_out"]:
+        said += f" Copy the folders of these models yourself: {', '.join(made['models_left_out'])}."
     return Result(made, said, _image_faults("The store", made))
 
 
@@ -65,6 +70,8 @@ def restore(file: Path) -> Result:
 
     found = restoring.restore(file)
     said = f"Restored {counted(found['rows'], 'row')} and {counted(found['files'], 'file')}."
+    if lacking := found["models_without_weights"]:
+        said += f" The folders of these models are not here: {', '.join(lacking)}."
     hashes = table(["Release", "SHA-256, checked"], found["releases"].items(), empty="")
     return Result(found, f"{said}\n{hashes}".strip(), _image_faults("The backup", found))
 
