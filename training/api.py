@@ -11,6 +11,8 @@ from typing_extensions import TypedDict
 from benchmark import releases
 from training import transfer_studies
 from training.config import Config
+from training.improving import starting as improvements
+from training.improving.recipe import Recipe
 from training.models import Study, Training
 from training.trainings import presenting, starting
 from training.verl import cluster
@@ -73,6 +75,15 @@ def files(request: Request, training_id: int) -> FileResponse:
     for release in [*found.data["releases"], *found.data["test_releases"]]:
         releases.reveal(releases.find(release), caller(request))
     return FileResponse(packed, as_attachment=True, filename=f"{found}-verl.zip")
+
+
+@extend_schema(request=Recipe, responses={202: StartedJobJson})
+@api_view(["POST"])
+@permission_classes([IsAdmin])
+def improve(request: Request) -> Response:
+    """Queue rounds of training on a verifier's weak tasks. The job's result grows with each stage."""
+    job = improvements.start(parse(Recipe, request.data), by=caller(request))
+    return Response(describe_started(job), status=202)
 
 
 class NewStudy(Body):

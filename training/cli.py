@@ -78,6 +78,32 @@ def train(path: Path, changes: Sequence[str], background: bool, estimate: bool) 
     return result._replace(data={**result.data, "training": training.pk})
 
 
+def _improvement(result: dict[str, Any]) -> str:
+    from training.improving import outcome
+
+    rows = [["before", _number(result["dev_before"]), "", ""]]
+    for number, each in enumerate(result["rounds"], 1):
+        rows.append([str(number), _number(each.get("dev")), ", ".join(each["tasks"]), each["samples"]])
+    lines = [table(["Round", "Dev", "Weak tasks", "Samples"], rows), "", *outcome.sentences(result)]
+    if result["model"]:
+        lines.append(f"Registered {result['model']}.")
+    return "\n".join(lines)
+
+
+@click.command()
+@click.argument("path", metavar="CONFIG", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@background_option
+@action()
+def improve(path: Path, background: bool) -> Result:
+    """Train a verifier on its weak tasks, round after round, and then test it once."""
+    from training.improving import starting
+    from training.improving.recipe import Recipe
+    from viver.schemas import parse
+
+    recipe = parse(Recipe, toml.loads(toml.read_text(path), path.name))
+    return run_job(starting.start(recipe, background=background), background=background, report=_improvement)
+
+
 @click.group()
 def training() -> None:
     """Look at trainings, and study transfer between tasks."""
@@ -204,4 +230,4 @@ def matrix(number: int) -> Result:
     return _matrix(transfer_studies.describe(transfer_studies.find(number)))
 
 
-commands = [train, training]
+commands = [train, improve, training]

@@ -43,4 +43,4 @@ def samples_seen(place: str, release: Release) -> int:
         is_study = training.study_id is not None
         train, _, _ = gathering.select(training.config, sources, tests, test_all_tasks=is_study)
         seen += overlaps.as_cases(train)
-    return overlaps.count_shared(overlaps.cases_of(release), seen, {}) if seen else 0
+    return len(overlaps.shared_keys(overlaps.cases_of(release), seen, {})) if seen else 0

@@ -1,4 +1,4 @@
-"""Training as a job. It has one item, and its progress counts steps."""
+"""The jobs of this app. A training has one item, and its progress counts steps."""
 
 import threading
 from collections.abc import Iterable, Sequence
@@ -8,6 +8,7 @@ from inference import registry
 from inference.models import Model
 from training.config import Config
 from training.data import gathering
+from training.improving.job import Improve  # noqa: F401
 from training.models import Training
 from training.trainings import held_out_scores, local_process, model_card, needs
 from training.trainings.local_process import LocalEngine

@@ -43,6 +43,12 @@ def find(ours: Sequence[Case], theirs: Sequence[Case], looks: Mapping[str, Look]
     return {**counts, "samples": listed}
 
 
+def matched(ours: Sequence[Case], theirs: Sequence[Case], looks: Mapping[str, Look]) -> set[str]:
+    """The keys of all of ours that have a match of any kind."""
+    index = _Index(theirs, looks)
+    return {case.key for case in ours if index.closest(case)}
+
+
 class _Index:
     """Samples that can be looked up by their images, or by the fingerprint of their last image."""
 

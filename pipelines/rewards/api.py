@@ -1,5 +1,6 @@
 """The routes that give rewards, and that compare a kept reward with people."""
 
+import gc
 from typing import NotRequired
 
 from drf_spectacular.utils import extend_schema
@@ -94,6 +95,7 @@ def reward(request: Request) -> Response:
     502 says that the model is set up wrongly, and 503 that no worker is there.
     """
     user = caller(request)
+    gc.collect()  # Django's requests are reference cycles, so earlier ones still hold their images.
     body = parse(Rewarding, request.data)
     items.check_count(len(body.items))
     model = registry.find_chat(body.model, by=user)

@@ -4,6 +4,7 @@ Recording an earlier release imports this file too, so what that lacks is import
 """
 
 import json
+from unittest.mock import patch
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
@@ -67,6 +68,33 @@ def through_the_api(tour):
     admin.get("/datasets/outputs/reward")
     admin.post("/datasets/outputs/reward/freeze", name="overruled-1")
     admin.upload("/repairs", {"a.png": RED}, prompt=PROMPT, editor="painter", verifier="agreeable")
+    with scripted_weights():
+        admin.post("/improvements", **improvement())
+
+
+def improvement():
+    """A recipe, and its releases. The verifier must be scripted: see `scripted_weights`."""
+    from inference import registry
+    from tests.training.support import records as scenes
+    from tests.training.support import release
+
+    registry.add("weights", {"backend": "transformers", "model": "base"})
+    for place, name in enumerate(("guide", "final", "pool")):
+        release(name, scenes(4, first=100 + 4 * place))
+    sizes = {"rounds": 1, "generate": 0, "samples": 8, "training": {"steps": 1, "prompts": 2}}
+    return {
+        "name": "better",
+        "model": "weights",
+        "dev": "guide",
+        "test": "final",
+        "releases": ["pool"],
+    } | sizes
+
+
+def scripted_weights():
+    from tests.training.test_records import SaysTrue
+
+    return patch("inference.backends.connect", SaysTrue)
 
 
 class ReusableUpload(SimpleUploadedFile):
@@ -81,6 +109,7 @@ def through_commands(tour):
     from pipelines.rewards import keeping
     from pipelines.rewards.items import Item
     from pipelines.rewards.scorer import Scored
+    from viver import toml
 
     viver = tour.viver
     team = prepare()
@@ -100,3 +129,6 @@ def through_commands(tour):
     overrule_every_reward(team)
     viver("reward show outputs")
     viver("reward freeze outputs overruled-1")
+    write_files(tour.folder, {"improve.toml": toml.dumps(improvement()).encode()})
+    with scripted_weights():
+        viver("improve @/improve.toml")

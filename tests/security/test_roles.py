@@ -23,7 +23,8 @@ HEADING = """\
 # assignments. The owner is the researcher who has the dataset, the release, the run, the task, two jobs and
 # the use of a model, and the admin has the rest. Neither has a role in the dataset. An outsider has every
 # role in another dataset, and the neighbour is a researcher who owns only other things.
-# Nobody gets into what this world lacks: the demo, single sign-on, a suite, a cleaning and an estimate.
+# Nobody gets into what this world lacks: the demo, single sign-on, a suite, a cleaning, an estimate
+# and an improvement.
 # `REWRITE=1 pytest tests/security/test_roles.py` renews this file: read the diff.
 """
 

@@ -30,7 +30,7 @@ def check(
     looks: dict[str, Look] = {}
     counts = {}
     for release in {*tests, *scored}:
-        if count := count_shared(ours, cases_of(release), looks):
+        if count := len(shared_keys(ours, cases_of(release), looks)):
             counts[release.name] = count
     refused = sorted(counts.keys() - set(config.exempt_releases))
     if refused and config.allow_overlap is not True:
@@ -42,14 +42,14 @@ def check(
     return counts
 
 
-def count_shared(ours: Sequence[Case], theirs: Sequence[Case], looks: dict[str, Look]) -> int:
-    """How many of ours have one of their images, or a near-duplicate. It adds what it reads to `looks`."""
+def shared_keys(ours: Sequence[Case], theirs: Sequence[Case], looks: dict[str, Look]) -> set[str]:
+    """Those of ours that have one of their images, or a near-duplicate. It adds what it reads to `looks`."""
     their_images = {image for case in theirs for image in case.images}
     rest = [case for case in ours if their_images.isdisjoint(case.images)]
     images = their_images | {image for case in rest for image in case.images}
     looks |= reports.looks_of(images - looks.keys())
-    alike = overlap.find(rest, theirs, looks)
-    return len(ours) - len(rest) + sum(int(alike[kind]) for kind in overlap.KINDS)
+    identical = {case.key for case in ours} - {case.key for case in rest}
+    return identical | overlap.matched(rest, theirs, looks)
 
 
 def cases_of(release: Release) -> list[Case]:

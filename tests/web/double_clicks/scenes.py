@@ -272,6 +272,9 @@ def releases_and_runs(admin, serve):
     rows = b'{"task": "object", "prompt": "A cup.", "answer": true, "images": ["a.png"]}'
     yield Visit(admin, "/import/release", {"name": "v2"}, choose_file("a.jsonl", rows))
     yield Visit(admin, "/training", {"name": "trained", "releases": "v1"})
+    releases.freeze("v3", team.dataset)
+    registry.add("weights", {"backend": "transformers", "model": "base"})
+    yield Visit(admin, "/training/improve", {"name": "better", "dev": "v1", "test": "v3"})
 
 
 def models_and_pipelines(admin, serve):
