@@ -56,6 +56,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "save_every": 5,
         "save_memory": False,
         "reuse": True,
+        "vllm": False,
     },
 }
 PRESET_NAMES = {

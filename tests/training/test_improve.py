@@ -122,6 +122,7 @@ def test_a_cancel_stops_its_training_too_and_a_resume_repeats_nothing(lab):
     assert (job.state, job.done, Training.objects.get().job.state) == ("cancelled", 3, "paused")
     Runner(jobs.resume(job, background=False), foreground=True).run()
     assert (job.state, job.done, job.total) == ("succeeded", 7, 7)
+    assert job.result["warnings"] == ["No round did better than slow on the development release."]
     assert Training.objects.get().facts["began_at"] == 1 and Run.objects.count() == 4
 
 

@@ -16,6 +16,7 @@ from viver.errors import ViverError
 from viver.home import Home
 
 QUESTION_TOKENS = 120
+PATCH_SIDE = 16  # Families have 14 or 16, and only the time depends on it.
 
 
 def has_bfloat16() -> bool:
@@ -72,7 +73,6 @@ def shape_of(config: Config, images: Sequence[tuple[int, int]]) -> Shape:
     layers = [module for module in model.get_decoder().modules() if isinstance(module, torch.nn.Linear)]
     head_width = getattr(text, "head_dim", None) or text.hidden_size // text.num_attention_heads
     pixels = inputs["pixel_values"]
-    patch_side = getattr(layout.vision_config, "patch_size", 14)
     return Shape(
         text_parameters=model.num_parameters() - vision,
         vision_parameters=vision,
@@ -82,6 +82,6 @@ def shape_of(config: Config, images: Sequence[tuple[int, int]]) -> Shape:
         vocabulary=text.vocab_size,
         cache_width=head_width * getattr(text, "num_key_value_heads", text.num_attention_heads),
         prompt_tokens=min(inputs["input_ids"].shape[1] + QUESTION_TOKENS, config.max_prompt_tokens),
-        patches=len(pixels) if pixels.dim() == 2 else pixels.numel() // (3 * patch_side**2),
+        patches=len(pixels) if pixels.dim() == 2 else pixels.numel() // (3 * PATCH_SIDE**2),
         pixel_bytes=pixels.nbytes,
     )

@@ -189,8 +189,9 @@ class Improve(JobKind):
             so_far["test_runs"].append(self._evaluate(test, self.recipe.model).pk)
             return
         best = max(so_far["rounds"], key=lambda each: each["dev"])
-        so_far["model"] = self._register(best["model"])
-        after = self._evaluate(test, so_far["model"])
+        name = self._register(best["model"])
+        after = self._evaluate(test, name)
+        so_far["model"] = name
         outcome.add_test(so_far, runs.find(so_far["test_runs"][0]), after)
         so_far["test_runs"].append(after.pk)
 

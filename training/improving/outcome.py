@@ -63,6 +63,8 @@ def add_test(outcome: ImprovementJson, before: Run, after: Run) -> None:
         task: test for task, test in compared["tasks"].items() if test["difference"] < 0
     }
     outcome["basis"] = compared["a_basis"]
+    if max(each["dev"] for each in outcome["rounds"]) <= (outcome["dev_before"] or 0):
+        outcome["warnings"].append(f"No round did better than {before.name} on the development release.")
     for run, basis in (before, compared["b_basis"]), (after, compared["a_basis"]):
         if basis["warning"]:
             outcome["warnings"].append(f"For {run.name}, {basis['warning']} Those count as wrong.")

@@ -54,7 +54,7 @@ def candidates(
     name: str, sources: Sequence[Release], tasks: Collection[str], kept_out: Sequence[Release], limit: int
 ) -> Release:
     """A random choice of the sources' samples of these tasks. None shares an image with `kept_out`."""
-    entries = {}
+    entries: dict[tuple[str, ...], Entry] = {}
     for source in sources:
         for entry in source.entries.filter(task__in=tasks).order_by("position"):
             entries.setdefault((entry.question, *entry.images), entry)
