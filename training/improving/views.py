@@ -65,6 +65,8 @@ class ImproveForm(forms.Form):
         fields["dev"].choices = fields["test"].choices = [("", "Choose a release"), *names]
         fields["releases"].choices = names
         fields["datasets"].choices = Dataset.objects.filter(archived=False).values_list("slug", "slug")
+        if not fields["datasets"].choices:
+            del fields["datasets"]
 
     def recipe(self) -> Recipe:
         given = {key: value for key, value in self.cleaned_data.items() if key not in ("preset", "more")}
