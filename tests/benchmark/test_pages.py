@@ -19,7 +19,7 @@ from viver import accounts, jobs
 
 pytestmark = pytest.mark.django_db
 
-SECRETS = re.compile(r"A cup|A jug|No jug|It differs|\bp\d[tf]\b|127\.0\.0\.1|PNG")
+SECRETS = re.compile(r"A cup|A jug|No jug|It differs|\bp\d[tf]\b|127\.0\.0\.1|\ufffdPNG")
 PUBLIC = {"/leaderboard", "/api/v1/paper/leaderboard", "/api/v1/releases/v1/leaderboard"}
 
 

@@ -12,7 +12,9 @@ from tests.compatibility import interface
 from tests.compatibility.api_tour import png
 from tests.compatibility.command_tour import write_files
 from tests.support import easels
+from tests.support.homes import wait_until
 from tests.support.teams import Team, drain, records, unanswered_records
+from viver.models import Job
 
 RED = png(easels.square("red"))
 PROMPT = "A red square."
@@ -47,6 +49,7 @@ def through_the_api(tour):
 
     admin = tour.admin
     team = prepare()
+    wait_until(lambda: not Job.objects.filter(state__in=Job.ACTIVE).exists())
     dev = admin.upload("/releases/dev/runs/upload", {"s.json": json.dumps(scores_for("dev")).encode()})
     held = f"/runs/{admin.post('/releases/held/runs/open', name='mine')['id']}"
     admin.post(f"{held}/replies", replies=scores_for("held"), finish=True)
@@ -68,8 +71,10 @@ def through_the_api(tour):
     admin.get("/datasets/outputs/reward")
     admin.post("/datasets/outputs/reward/freeze", name="overruled-1")
     admin.upload("/repairs", {"a.png": RED}, prompt=PROMPT, editor="painter", verifier="agreeable")
+    recipe = improvement()
+    wait_until(lambda: not Job.objects.filter(state__in=Job.ACTIVE).exists())  # its releases' reports
     with scripted_weights():
-        admin.post("/improvements", **improvement())
+        admin.post("/improvements", **recipe)
 
 
 def improvement():

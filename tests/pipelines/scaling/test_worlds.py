@@ -17,7 +17,7 @@ from pipelines.scaling.episodes.worlds import WORLDS
 from tests.pipelines.checkers import blocks, boards
 from tests.support.chat_server import verdict
 from tests.support.people import client_for
-from training.data import gathering
+from training.data import generating
 from training.trainings import starting
 from viver import jobs
 from viver.jobs.runner import Runner
@@ -62,7 +62,7 @@ def test_the_exact_checker_agrees_with_the_pixels_and_the_recipe_asks_the_same(n
                 assert looks(name, *world.question(world.start, move)) == (not world.fault(world.start, move))
             assert world.read(f"I would not go far. So: {move.upper()}.") == move
     [order, _] = starting.load(Path(__file__).parents[3] / f"examples/train-{name}.toml").generate
-    [pair] = pair_maker.pairs(gathering.recipe(order), 1)
+    [pair] = pair_maker.pairs(generating.recipe(order), 1)
     asked = world.question(world.start, move)[0], TASKS[order.generator].question(pair.true.prompt)
     assert len({re.sub(r"\d|move: .*", "", question) for question in asked}) == 1
 
