@@ -4,7 +4,6 @@ import csv
 import io
 import re
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 from benchmark.board.table import Row, Table
@@ -34,29 +33,43 @@ def header(table: Table) -> list[str]:
     return ["Rank", "Model", *tasks, "Overall", "95% interval", *(extra.heading for extra in table.extras)]
 
 
-def cells(table: Table, row: Row, escape: Callable[[str], str] = str, bold: str = "{}") -> list[str]:
-    """`bold` is the format of the best figure in a column. Figures that print alike share that."""
-
-    def marked(figure_of: Callable[[Row], float | None]) -> str:
-        shown = number(figure_of(row))
-        best = max((number(figure_of(rival)) for rival in table.rivals), default="")
-        return bold.format(shown) if shown and shown == best and row in table.rivals else shown
-
+def cells(table: Table, row: Row, escape: Callable[[str], str] = str) -> list[str]:
     caption = escape(" ".join(row.caption.split()))
-    by_task = [marked(partial(_cell_of, task.slug)) for task in table.tasks]
+    by_task = [number(row.cells.get(task.slug)) for task in table.tasks]
     interval = f"{number(row.ci95[0])} to {number(row.ci95[1])}" if row.ci95 else ""
-    extras = [marked(extra.of) if extra.has_best else extra.shown(row) for extra in table.extras]
-    return [row.place, caption, *by_task, marked(lambda each: each.overall), interval, *extras]
+    extras = [extra.shown(row) for extra in table.extras]
+    return [row.place, caption, *by_task, number(row.overall), interval, *extras]
 
 
-def _cell_of(task: str, row: Row) -> float | None:
-    return row.cells.get(task)
+def _columns_with_a_best(table: Table) -> list[bool]:
+    """For each column of `header`."""
+    return [
+        False,
+        False,
+        *(True for _ in table.tasks),
+        True,
+        False,
+        *(extra.has_best for extra in table.extras),
+    ]
+
+
+def _mark_best(table: Table, lines: list[list[str]], bold: str) -> None:
+    """Put each column's best figure in the format `bold`. Figures that print alike share that."""
+    rivals = table.rivals
+    competing = [line for row, line in zip(table.rows, lines, strict=True) if row in rivals]
+    for column, has_best in enumerate(_columns_with_a_best(table)):
+        best = max((line[column] for line in competing), default="")
+        if has_best and best:
+            for line in competing:
+                if line[column] == best:
+                    line[column] = bold.format(best)
 
 
 def _for_paper(table: Table, escape: Callable[[str], str], bold: str) -> tuple[list[str], list[list[str]]]:
     """The headings and the rows, without any column that is empty."""
     headings = [escape(" ".join(heading.split())) for heading in header(table)]
-    lines = [cells(table, row, escape, bold) for row in table.rows]
+    lines = [cells(table, row, escape) for row in table.rows]
+    _mark_best(table, lines, bold)
     kept = [column for column in range(len(headings)) if not lines or any(line[column] for line in lines)]
     return [headings[column] for column in kept], [[line[column] for column in kept] for line in lines]
 
