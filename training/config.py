@@ -187,6 +187,10 @@ class Config(Body):
         ways.append("lower max_reply_tokens or max_prompt_tokens")
         return f"Start again, and {', or '.join(ways)}."
 
+    def uses_bfloat16(self, *, is_fast: bool) -> bool:
+        """`is_fast` says whether the device has instructions for it."""
+        return is_fast if self.precision == "auto" else self.precision == "bfloat16"
+
     @property
     def exempt_releases(self) -> list[str]:
         """Those that `allow_overlap` names."""

@@ -7,7 +7,8 @@ from typing import Any, Literal
 from pydantic import Field
 
 from annotation.samples.content import MAX_COORDINATE
-from inference.verdicts.checklists import MAX_CHECKS, as_failed
+from inference.verdicts.checklists import MAX_CHECKS
+from inference.verdicts.parsing import as_failed
 from viver import text
 from viver.errors import ViverError
 from viver.schemas import Body, parse

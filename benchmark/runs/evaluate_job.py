@@ -10,6 +10,7 @@ from benchmark.models import Reply, Run
 from benchmark.runs import judging, managing, replies, results
 from benchmark.scoring import judge
 from inference import chat, verifier
+from inference.calling import grading
 from inference.calling.caller import Bill
 from inference.calling.model_job import ModelJob
 from inference.spec import Spec
@@ -155,9 +156,7 @@ class Evaluate(ModelJob):
         claims = [_claim(item.payload) for item in samples for _ in range(times)]
         outcomes = self.model.grade_many(claims, brief=brief)
         for start in range(0, len(outcomes), times):
-            repeats = outcomes[start : start + times]
-            errors = [outcome for outcome in repeats if isinstance(outcome, Exception)]
-            yield errors[0] if errors else [reply for reply in repeats if isinstance(reply, chat.Reply)]
+            yield grading.replies_or_error(outcomes[start : start + times])
 
     def commit(self, finished: Sequence[tuple[Item, list[chat.Reply]]]) -> None:
         new_replies = []

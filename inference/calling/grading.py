@@ -47,11 +47,15 @@ def join_all(plans: Sequence[Plan], outcomes: Sequence[Reply | Exception]) -> li
     remaining = iter(outcomes)
     joined: list[Reply | Exception] = []
     for each in plans:
-        own = list(islice(remaining, len(each.requests)))
-        errors = [outcome for outcome in own if isinstance(outcome, Exception)]
-        replies = [outcome for outcome in own if isinstance(outcome, Reply)]
-        joined.append(errors[0] if errors else each.join(replies))
+        own = replies_or_error(list(islice(remaining, len(each.requests))))
+        joined.append(own if isinstance(own, Exception) else each.join(own))
     return joined
+
+
+def replies_or_error(outcomes: Sequence[Reply | Exception]) -> list[Reply] | Exception:
+    """All the replies or, if any request failed, the first error."""
+    errors = [outcome for outcome in outcomes if isinstance(outcome, Exception)]
+    return errors[0] if errors else [outcome for outcome in outcomes if isinstance(outcome, Reply)]
 
 
 def with_usage_of(replies: Sequence[Reply], shown: Reply) -> Reply:

@@ -33,11 +33,6 @@ def checked(checks: Sequence[str]) -> list[str]:
     return [text.checked(check, "a check", limit=MAX_CHECK_CHARACTERS) for check in kept]
 
 
-def as_failed(check: str) -> str:
-    """How a false vote's reason names a check."""
-    return f'Failed: "{check}"'
-
-
 def question_for_all(question: str, checks: Sequence[str]) -> str:
     """One question for a model that writes JSON. Without `checks`, it splits the prompt itself."""
     numbered = [f"{number}. {check}" for number, check in enumerate(checks, 1)]

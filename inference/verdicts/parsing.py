@@ -28,6 +28,11 @@ NO_MATCH = 'The reply has no "answer": true or "answer": false in the exact form
 BAD_CHECKS = "The reply's checklist is unfinished, or has a check with no answer."
 
 
+def as_failed(check: str) -> str:
+    """How an explanation names a check that does not hold, whether a model or a voter found that."""
+    return f'Failed: "{check}"'
+
+
 @dataclass(frozen=True)
 class Check:
     """One question of a checklist, answered."""
@@ -233,7 +238,7 @@ class _Object:
             return own if own.answer is not None else Verdict(problem=BAD_CHECKS)
         checks = tuple(check.as_check() for check in self.checks)
         failed = [check for check in checks if not check.holds]
-        reasons = [f'Failed: "{check.question}" {check.explanation}'.strip() for check in failed]
+        reasons = [f"{as_failed(check.question)} {check.explanation}".strip() for check in failed]
         return replace(
             own,
             answer=not failed if own.answer is None else own.answer,

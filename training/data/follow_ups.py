@@ -2,7 +2,7 @@
 
 from benchmark.models import Entry
 from inference import verifier
-from inference.verdicts import checklists, prompts
+from inference.verdicts import checklists, parsing, prompts
 from training.config import Config
 from training.data.examples import Example
 from viver.errors import ViverError
@@ -51,7 +51,7 @@ def _true_score(entry: Entry) -> float | None:
         if not 0 <= score <= 1:
             raise ViverError(f'The {SCORE_FIELD} of the sample "{entry.key}" is not a number from 0 to 1.')
         return score
-    failed = sum(checklists.as_failed(check) in entry.explanation for check in entry.checklist)
+    failed = sum(parsing.as_failed(check) in entry.explanation for check in entry.checklist)
     if not entry.checklist or not (entry.answer or failed):
         return None
     return 1.0 if entry.answer else 1 - failed / len(entry.checklist)

@@ -23,9 +23,7 @@ class Policy:
     def __init__(self, config: Config, folder: Folder, cache: Path) -> None:
         self.config = config
         self.folder = folder
-        self.bfloat16 = (
-            sizing.has_bfloat16() if config.precision == "auto" else config.precision == "bfloat16"
-        )
+        self.bfloat16 = config.uses_bfloat16(is_fast=sizing.has_bfloat16())
         # Weights that are trained stay in float32: in bfloat16, a step of 1e-6 rounds to nothing.
         dtype = torch.bfloat16 if self.bfloat16 and config.lora_rank else torch.float32
         # An adapter's checkpoint is loaded later, by the trainer.

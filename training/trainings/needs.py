@@ -71,8 +71,7 @@ class _Memory:
         self.config = config
         self.shape = shape
         self.devices = devices
-        is_bfloat16 = devices.has_bfloat16 if config.precision == "auto" else config.precision == "bfloat16"
-        self.number = 2 if is_bfloat16 else 4
+        self.number = 2 if config.uses_bfloat16(is_fast=devices.has_bfloat16) else 4
         self.weights = shape.parameters * (self.number if config.lora_rank else 4)
         self.has_vllm = bool(devices.gpus) and uses_vllm(config, devices.has_vllm)
         self.sharers = 1 if devices.gpus else config.processes  # processes on a CPU share its memory
@@ -167,7 +166,7 @@ def _advice(config: Config, shape: Shape, devices: Devices) -> str:
     return "Choose a smaller base or another preset."
 
 
-def _hours(config: Config, shape: Shape, devices: Devices) -> float:
+def _hours(config: Config, shape: Shape, devices: Devices, *, has_vllm: bool) -> float:
     reply = min(USUAL_REPLY_TOKENS, config.max_reply_tokens)
     readings = 1 if config.reuse else config.rollouts  # of a prompt
     text = 2 * shape.text_parameters * (readings * shape.prompt_tokens + config.rollouts * reply)
@@ -181,14 +180,13 @@ def _hours(config: Config, shape: Shape, devices: Devices) -> float:
     )
     computing = operations / (SHARE_OF_PEAK * devices.speed * (config.processes if devices.gpus else 1))
     replies = config.prompts * config.rollouts / config.processes
-    has_vllm = bool(devices.gpus) and uses_vllm(config, devices.has_vllm)
     batches = config.steps * (1 if has_vllm else math.ceil(replies / config.replies_at_once))
     return (computing + batches * reply * SECONDS_A_TOKEN) / 3600
 
 
 def estimate(config: Config, shape: Shape, devices: Devices) -> NeedsJson:
     memory = _Memory(config, shape, devices)
-    hours = _hours(config, shape, devices)
+    hours = _hours(config, shape, devices, has_vllm=memory.has_vllm)
     refusal = (
         memory.problem and f"This training cannot fit. {memory.problem} {_advice(config, shape, devices)}"
     )

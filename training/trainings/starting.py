@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 from django.db import transaction
-from django.urls import reverse
 
 from annotation import tasks
 from benchmark import releases
@@ -18,6 +17,7 @@ from viver import jobs, toml
 from viver.errors import Conflict, NotFound, ViverError
 from viver.jobs import control
 from viver.models import Job, User
+from viver.web import site_path
 
 
 def load(path: Path, **overrides: Any) -> Config:
@@ -66,7 +66,7 @@ def estimate(config: Config, *, by: User | None = None, background: bool = True)
     params = {"settings": config.model_dump()}
     title = f"Estimate the training of {config.name}"
     job = jobs.create(Estimate, params, title=title, by=by, queue="gpu", background=background)
-    job.link = reverse("training-estimate", args=[job.pk])
+    job.link = site_path.added(f"/training/estimates/{job.pk}")
     job.save(update_fields=["link"])
     return job
 
