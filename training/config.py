@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, JsonValue, model_validator
 
 from inference.spec import Spec
+from inference.verdicts import wording
 from training.presets import AS_IN_0_2, AS_IN_0_2_ON_VERL, PRESETS, Preset
 from viver import text
 from viver.errors import ViverError
@@ -63,6 +64,9 @@ class Config(Body):
     reward: Literal["verdict", "joint", "decoupled", "graded"] = Field(
         "verdict", description="The paper's, one of M1's two for boxes, or C1's for checklists."
     )
+    reply_style: Literal["json", "yes-no"] = Field(
+        "json", description="yes-no asks for one word, in the plain wording and with no thinking."
+    )
     region_reward: float = Field(0.0, ge=0, le=1, description="Added for a box on the error. 0 is off.")
     warmup_steps: int = Field(0, ge=0, le=1000, description="Supervised steps that teach the format alone.")
     warmup_rate: float = Field(5e-4, gt=0, le=0.1)
@@ -100,7 +104,7 @@ class Config(Body):
         if type(prompts) is int and (is_one_update or prompts % mini_batch):
             preset = preset | {"mini_batch": prompts}
         max_reply_tokens = given.get("max_reply_tokens")
-        if type(max_reply_tokens) is int and "overlong_tokens" in preset:
+        if type(max_reply_tokens) is int and preset.get("overlong_tokens"):
             preset = preset | {"overlong_tokens": max_reply_tokens // 4}
         chosen = preset | given
         if chosen.get("engine") == "verl":
@@ -138,6 +142,10 @@ class Config(Body):
             raise ViverError("clip_dual must be above 1 + clip_high, or 0.")
         if self.reward != "verdict" and self.region_reward:
             raise ViverError('region_reward goes only with reward = "verdict".')
+        if self.reply_style == "yes-no" and (self.reward != "verdict" or self.region_reward):
+            raise ViverError('One word has no box or checklist. Those rewards need reply_style = "json".')
+        if self.reply_style == "yes-no" and self.warmup_steps:
+            raise ViverError('reply_style = "yes-no" has no format to teach. Set warmup_steps = 0.')
         if self.reward == "graded" and self.warmup_steps:
             raise ViverError(
                 'The warm-up teaches thinking, which reward = "graded" has not. Set warmup_steps = 0.'
@@ -198,7 +206,7 @@ class Config(Body):
 
     @property
     def thinks(self) -> bool:
-        return self.reward != "graded"
+        return self.reward != "graded" and self.reply_style == "json"
 
     @property
     def replies_at_once(self) -> int:
@@ -212,8 +220,10 @@ class Config(Body):
 
     def spec(self, model: str) -> Spec:
         """How the model is asked, both in training and once it is registered."""
+        one_word = {"template": wording.PLAIN, "reply_style": "yes-no", "score": "logprobs"}
         return Spec.of(
             {
+                **(one_word if self.reply_style == "yes-no" else {}),
                 "backend": "transformers",
                 "model": model,
                 "can": ["chat"],

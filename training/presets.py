@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-Preset = Literal["paper", "m1-joint", "m1-decoupled", "c1", "24gb", "cpu"]
+Preset = Literal["paper", "m1-joint", "m1-decoupled", "c1", "24gb", "cpu", "cpu-yes-no"]
 
 # The settings that version 0.2 lacked, with the values that it trained with.
 AS_IN_0_2 = {"train_vision": False, "weight_decay": 0.0, "clip_dual": 0.0}
@@ -59,6 +59,19 @@ PRESETS: dict[str, dict[str, Any]] = {
         "vllm": False,
     },
 }
+PRESETS["cpu-yes-no"] = PRESETS["cpu"] | {
+    "reply_style": "yes-no",
+    "steps": 60,
+    "prompts": 8,
+    "mini_batch": 8,
+    "rollouts": 8,
+    "learning_rate": 1e-4,
+    "max_reply_tokens": 4,
+    "overlong_tokens": 0,
+    "sampling_rounds": 1,
+    "warmup_steps": 0,
+    "save_every": 20,
+}
 PRESET_NAMES = {
     "paper": "The paper's",
     "m1-joint": "OmniVerifier-M1, joint",
@@ -66,4 +79,5 @@ PRESET_NAMES = {
     "c1": "OmniVerifier-C1, graded",
     "24gb": "One 24 GB GPU",
     "cpu": "CPU, half an hour",
+    "cpu-yes-no": "CPU, answering yes or no",
 }

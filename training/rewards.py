@@ -35,8 +35,11 @@ def earned(
     goal: Goal = "verdict",
     score: float = 0.0,
     thinks: bool = True,
+    style: Literal["json", "yes-no"] = "json",
 ) -> Earned:
     """`regions` are in the units that the reply was asked for. `score` is the true one, for that goal."""
+    if style == "yes-no":
+        return _earned_by_one_word(reply, truth, cut_off=cut_off)
     verdict = parse(f"<think>{reply}" if cut_off else reply, cut_off=cut_off)
     if verdict.answer is None or (goal != "score" and count_verdicts(reply) > 1):
         return Earned()
@@ -57,6 +60,15 @@ def earned(
         format=float(is_well_formed(reply) if thinks else is_bare_json(reply, goal)),
         region=float(hit and right and not truth),
     )
+
+
+def _earned_by_one_word(reply: str, truth: bool, *, cut_off: bool) -> Earned:
+    """The format is a yes or a no, and nothing else."""
+    answer = parse(reply, style="yes-no", cut_off=cut_off).answer
+    if answer is None:
+        return Earned()
+    is_one_word = reply.strip().removesuffix(".").lower() in ("yes", "no")
+    return Earned(answer=answer, accuracy=float(answer == truth), format=float(is_one_word))
 
 
 def is_well_formed(reply: str) -> bool:
@@ -103,6 +115,7 @@ def compute_score(
         goal=extra.get("goal", "verdict"),
         score=extra.get("score", 0.0),
         thinks=extra.get("thinks", True),
+        style=extra.get("style", "json"),
     )
     parts = {"acc": found.accuracy, "format": found.format, "region": found.region}
     return {"score": found.total(extra.get("region_reward", 0.0)), **parts}

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from random import Random
 from typing import NamedTuple
 
@@ -25,13 +26,13 @@ class Example(NamedTuple):
     score: float = 0.0  # the share of its checks that hold, for that goal
 
 
-def wording(config: Config, question: str) -> str:
+def wording(config: Config, claim: verifier.Claim) -> str:
     """What evaluation sends a trained verifier. A region can only be rewarded if it is asked for."""
     spec = config.spec(config.base)
     if config.region_reward or config.reward == "joint":
         box = prompts.repair_format(spec.box_scale)
-        question = f"{prompts.without_format(question)}\n\n{box}"
-    return verifier.request(spec, question, []).text
+        claim = replace(claim, question=f"{prompts.without_format(claim.question)}\n\n{box}")
+    return verifier.words_for(spec, claim)
 
 
 def families(examples: Sequence[Example]) -> list[list[Example]]:

@@ -6,14 +6,17 @@ from typing import Any, NamedTuple
 
 from annotation.samples import bulk_import
 from annotation.tasks import Task, TaskJson, catalogue
+from annotation.tasks.definition import CAPTION_TASKS
 from benchmark import releases
 from benchmark.models import Entry, Release
+from inference.verifier import Claim
 from pipelines import generators
 from pipelines.generation.pair_maker import digest
 from training.config import Config
 from training.data import examples, follow_ups, generating, overlaps
 from training.data.examples import Example
 from viver.errors import ViverError
+from viver.images import image_store
 from viver.models import Image
 
 SAMPLES_MEASURED = 200
@@ -68,7 +71,9 @@ def _read(config: Config, release: Release) -> Iterator[tuple[Example, Example |
             key = f"{release.name}/{entry.position}"
             boxes = [_in_thousandths(box, first_images[entry.images[0]]) for box in entry.regions]
             pair = _pair_name(release, entry) if entry.pair else key
-            text = examples.wording(config, entry.question)
+            images = image_store.Files(entry.images)
+            claim = Claim(entry.question, images, entry.prompt, is_caption=entry.task in CAPTION_TASKS)
+            text = examples.wording(config, claim)
             example = Example(key, pair, entry.task, entry.prompt, text, entry.images, entry.answer, boxes)
             yield example, follow_ups.second_example(config, entry, example)
 

@@ -98,6 +98,7 @@ class Dapo(GRPOTrainer):
             goal=example.goal,
             score=example.score,
             thinks=self.policy.config.thinks,
+            style=self.policy.config.reply_style,
         )
         total = earned.total(self.policy.config.region_reward) + overlong
         return Rollout(text, tokens, logprobs, earned, overlong, total)

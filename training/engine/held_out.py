@@ -25,13 +25,15 @@ class Odds:
     def __init__(self, policy: Policy) -> None:
         self.policy = policy
         self.noted: list[Any] = []
-        self.true = self._first_tokens("true")
-        self.false = self._first_tokens("false")
+        self.is_one_word = policy.config.reply_style == "yes-no"
+        self.true = self._first_tokens(["Yes", "yes"] if self.is_one_word else ["true"])
+        self.false = self._first_tokens(["No", "no"] if self.is_one_word else ["false"])
 
-    def _first_tokens(self, word: str) -> list[int]:
-        """The tokens that begin the word, with and without a space before it."""
+    def _first_tokens(self, words: Sequence[str]) -> list[int]:
+        """The tokens that begin the words, with and without a space before them."""
         tokenizer = self.policy.tokenizer
-        firsts = {tokenizer.encode(spelling, add_special_tokens=False)[0] for spelling in (word, f" {word}")}
+        spellings = [*words, *(f" {word}" for word in words)]
+        firsts = {tokenizer.encode(spelling, add_special_tokens=False)[0] for spelling in spellings}
         return sorted(token for token in firsts if tokenizer.decode(token).strip())
 
     def __call__(self, _: Any, logits: Any) -> Any:
@@ -39,6 +41,8 @@ class Odds:
         return logits
 
     def at_verdict(self, row: int, tokens: list[int]) -> float:
+        if self.is_one_word:
+            return float(self.noted[0][row])
         for place in reversed(range(len(tokens))):
             is_word = tokens[place] in self.true or tokens[place] in self.false
             before = tokens[max(0, place - TOKENS_BEFORE_VERDICT) : place]

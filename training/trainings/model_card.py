@@ -4,7 +4,8 @@ import json
 
 import yaml
 
-from inference.verdicts import prompts
+from inference.verdicts import prompts, wording
+from training.config import Config
 from training.models import Training
 from training.trainings import held_out_scores
 from viver import __version__, toml
@@ -51,6 +52,12 @@ def _own_tasks(training: Training) -> list[str]:
     ]
 
 
+def _how_to_ask(config: Config) -> str:
+    if config.reply_style == "yes-no":
+        return f"Ask it as in: {wording.plainly('a red cube', images=1)} It answers in one word."
+    return THINKING if config.thinks else "It gives a JSON verdict or a checklist, without thinking first."
+
+
 def write(training: Training) -> str:
     config = training.config
     data = training.data
@@ -63,7 +70,7 @@ def write(training: Training) -> str:
         f"# {config.name}",
         f"A visual verifier, trained with DAPO by Viver {__version__}. The base model's licence applies.",
         *caveats(training),
-        THINKING if config.thinks else "It gives a JSON verdict or a checklist, without thinking first.",
+        _how_to_ask(config),
         f"## Data\n\n{data['train']:,} samples, with the hash `{data['sha256']}`, from these releases:",
         "\n".join(sources),
         *_own_tasks(training),

@@ -46,6 +46,7 @@ SCHEMA = pa.schema(
                 "goal": pa.string(),
                 "score": pa.float64(),
                 "thinks": pa.bool_(),
+                "style": pa.string(),
             }
         ),
     }
@@ -86,6 +87,7 @@ def _row(config: Config, index: int, example: Example, read: Callable[[str], byt
         "goal": example.goal,
         "score": example.score,
         "thinks": config.thinks,
+        "style": config.reply_style,
     }
     return {
         "data_source": example.task,
