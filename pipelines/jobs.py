@@ -2,6 +2,7 @@
 
 from pipelines.cleaning.job import Clean
 from pipelines.generation.job import Generate
+from pipelines.generation.missed import GenerateMissed
 from pipelines.rewards import relay
 from pipelines.scaling.episodes.job import Play
 from pipelines.scaling.refine.job import Refine
@@ -9,4 +10,14 @@ from pipelines.scaling.refine.repairs import Repair
 from pipelines.scaling.suites.job import RunSuite
 from pipelines.synthetic.job import Synthesize
 
-__all__ = ["Clean", "Generate", "Play", "Refine", "Repair", "RunSuite", "Synthesize", "relay"]
+__all__ = [
+    "Clean",
+    "Generate",
+    "GenerateMissed",
+    "Play",
+    "Refine",
+    "Repair",
+    "RunSuite",
+    "Synthesize",
+    "relay",
+]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 from typing_extensions import TypedDict
 
 from annotation import tasks
@@ -93,10 +93,24 @@ def warnings(release: Release, viewer: User | None = None) -> list[str]:
     if unpaired := _count_unpaired_halves(release):
         count = text.counted(unpaired, "sample is", "samples are")
         found.append(f"{count} unpaired here, because people gave both halves of a pair the same answer.")
+    found += chosen_against(release)
     report = reports.latest(Subject("release", release.name), viewer)
     if report and report.result:
         found += report.result["warnings"]
     return found
+
+
+def chosen_against(release: Release) -> list[str]:
+    """A sentence for each model whose misses chose some of its samples."""
+    if "missed_by" not in release.meta_fields:
+        return []
+    chosen = release.entries.filter(meta__has_key="missed_by")
+    counts = chosen.values_list("meta__missed_by").annotate(Count("pk")).order_by("meta__missed_by")
+    return [
+        f"{text.counted(count, 'sample was', 'samples were')} kept because {meta.as_text(model)} missed "
+        "their pairs, so this release understates that model and others like it."
+        for model, count in counts
+    ]
 
 
 def _count_unpaired_halves(release: Release) -> int:

@@ -19,6 +19,7 @@ from viver.web.rest import IsResearcher, caller
 
 _PREVIEW_FIELDS = {"seed": "integer", "pairs": "integer", "difficulty": "string", "variant": "string"}
 _JOB_FIELDS = _PREVIEW_FIELDS | {"dataset": "string", "stage": "string", "credit": "string"}
+_JOB_FIELDS |= {"missed_by": "string", "budget": "number"}
 _UPLOAD_FORM = upload_form(**{name: {"type": kind} for name, kind in _JOB_FIELDS.items()})
 
 
@@ -65,6 +66,8 @@ class NewGenerateJob(Body):
     stage: str | None = None
     credit: str | None = None
     regions: str | None = None
+    missed_by: str | None = None
+    budget: float | None = None
 
 
 @extend_schema(

@@ -23,6 +23,7 @@ class GeneratorJson(TypedDict):
     task_definition: TaskJson
     summary: str
     variants: list[str]
+    difficulties: list[str]
     takes: str
     data_variants: list[str]
 
@@ -58,6 +59,7 @@ def describe(name: str) -> GeneratorJson:
         "task_definition": task.describe(),
         "summary": generator.summary,
         "variants": list(generator.variants),
+        "difficulties": list(generator.difficulties),
         "takes": generator.takes,
         "data_variants": data_variants,
     }

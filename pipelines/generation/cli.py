@@ -8,7 +8,17 @@ import click
 
 from benchmark.files.rotated_regions import FRAMES
 from viver import text
-from viver.console import Result, action, background_option, follow, job_failure, printable, run_job, table
+from viver.console import (
+    Result,
+    action,
+    background_option,
+    budget_option,
+    follow,
+    job_failure,
+    printable,
+    run_job,
+    table,
+)
 from viver.errors import ViverError
 
 if TYPE_CHECKING:
@@ -19,7 +29,10 @@ _RECIPE = [
     click.argument("task"),
     click.option("--seed", type=int, default=0, show_default=True),
     click.option(
-        "--difficulty", type=click.Choice(["easy", "medium", "hard"]), default="medium", show_default=True
+        "--difficulty",
+        type=click.Choice(["easy", "medium", "hard", "expert"]),
+        default="medium",
+        show_default=True,
     ),
     click.option("--variant", metavar="NAME", help="One kind of question or fault. [all in turn]"),
     click.option("--data", type=_PATH, help="Your own file, folder or zip to draw from."),
@@ -45,22 +58,43 @@ def _recipe(task: str, **options: Any) -> "Recipe":
 @click.option("--pairs", type=int, default=100, show_default=True)
 @click.option("--dataset", metavar="SLUG", required=True, help="It is created if need be.")
 @click.option(
-    "--stage", type=click.Choice(["accepted", "review", "evaluation"]), default="accepted", show_default=True
+    "--stage",
+    type=click.Choice(["accepted", "review", "evaluation"]),
+    help="[accepted, or review with --missed-by]",
 )
+@click.option("--missed-by", metavar="MODEL", default="", help="Keep only the pairs that this model misses.")
+@budget_option
 @click.option("--credit", metavar="TEXT", help="The data's source and licence, kept on each sample.")
 @click.option("--workers", type=int, help="Processes that draw. The pairs do not depend on it. [one a core]")
 @background_option
 @action()
 def generate(
-    pairs: int, dataset: str, stage: str, workers: int | None, background: bool, **options: Any
+    pairs: int,
+    dataset: str,
+    stage: str | None,
+    missed_by: str,
+    budget: float | None,
+    workers: int | None,
+    background: bool,
+    **options: Any,
 ) -> Result:
     """Make pairs whose answers are right by construction.
 
     `viver generator list` shows each TASK. The same command again adds nothing.
     """
-    from pipelines.generation.job import start, summary
+    from pipelines.generation.job import summary
+    from pipelines.generation.starting import start
 
-    job = start(_recipe(**options), pairs, dataset, stage=stage, workers=workers, background=background)
+    job = start(
+        _recipe(**options),
+        pairs,
+        dataset,
+        stage=stage,
+        missed_by=missed_by,
+        budget=budget,
+        workers=workers,
+        background=background,
+    )
     if background:
         return run_job(job, background=True, report=str)
     follow(job)

@@ -8,8 +8,9 @@ from django.core.files.uploadedfile import UploadedFile
 
 from annotation.models import Stage
 from benchmark.files.forms import regions_field
+from inference import registry
 from pipelines import generators
-from pipelines.generation import job
+from pipelines.generation import starting
 from pipelines.generation.pair_maker import MAX_PAIRS, MAX_SEED, Recipe
 from pipelines.generators.interface import DIFFICULTIES
 from viver.models import Job, User
@@ -33,6 +34,8 @@ class PreviewForm(forms.Form):
         self.generator = generators.find(name)
         offered = [("", "All in turn"), *((variant, variant) for variant in self.generator.variants)]
         self.fields["variant"].widget.choices = offered
+        levels = [(level, level.title()) for level in self.generator.difficulties]
+        self.fields["difficulty"].widget.choices = levels
 
     def recipe(self) -> Recipe:
         given = checked(self)
@@ -52,6 +55,7 @@ class GenerateForm(PreviewForm):
         label="Start the samples as",
         required=False,
         choices=[
+            ("", "Accepted, or in review if a model chose them"),
             (Stage.ACCEPTED, "Accepted"),
             (Stage.REVIEW, "In review"),
             (Stage.EVALUATION, "In blind evaluation"),
@@ -59,9 +63,20 @@ class GenerateForm(PreviewForm):
     )
     credit = forms.CharField(label="Its source and licence", required=False, max_length=2_000)
     regions = regions_field()
+    missed_by = forms.CharField(
+        label="Keep only the pairs that this model misses",
+        required=False,
+        max_length=200,
+        widget=forms.Select,
+    )
+    budget = forms.FloatField(required=False, help_text="Dollars, at which the job pauses.")
+
+    def offer_models(self, user: User) -> None:
+        names = [(model.name, model.name) for model in registry.chat_models(by=user)]
+        self.fields["missed_by"].widget.choices = [("", "Keep all"), *names]
 
     def start(self, files: Sequence[UploadedFile], *, by: User) -> Job:
         recipe = self.recipe()
         given = self.cleaned_data
-        stage = given["stage"] or Stage.ACCEPTED
-        return job.start(recipe, given["pairs"], given["dataset"], files=files, stage=stage, by=by)
+        options = {name: given[name] for name in ("stage", "missed_by", "budget")}
+        return starting.start(recipe, given["pairs"], given["dataset"], files=files, by=by, **options)

@@ -3,82 +3,28 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
-from django.urls import reverse
 
 from annotation import datasets
-from annotation.models import Stage
 from annotation.samples.content import Problem
 from pipelines.generation import pair_maker, storing
-from pipelines.generation.pair_maker import MAX_PAIRS, MAX_PROBLEMS, Recipe, UserSources
+from pipelines.generation.pair_maker import MAX_PROBLEMS, Recipe, UserSources
 from pipelines.generation.process_pool import DrawingPool, EncodedPair
 from pipelines.generation.storing import StoreOutcome
-from viver import jobs, text
-from viver.errors import NotAllowed, ViverError
+from viver import text
+from viver.errors import ViverError
 from viver.images import image_store
 from viver.jobs import Item, JobFailure, JobKind
-from viver.models import Job, User
+from viver.models import Job
 from viver.uploads import upload_store
 
-STAGES = (Stage.ACCEPTED, Stage.REVIEW, Stage.EVALUATION)
-MAX_WORKERS = 64
 MAX_DEFAULT_WORKERS = 8
 FEW_PAIRS = 20  # Starting a process takes longer than drawing this many.
 ATTEMPTS_PER_ITEM = 50  # Their pairs are stored in one transaction.
-
-
-@transaction.atomic
-def start(
-    recipe: Recipe,
-    pairs: int,
-    dataset: str,
-    *,
-    files: Sequence[UploadedFile] = (),
-    stage: str = Stage.ACCEPTED,
-    workers: int | None = None,
-    by: User | None = None,
-    background: bool = True,
-) -> Job:
-    """Record the job, and create the dataset if need be. Uploaded `files` are the recipe's data."""
-    if by and not by.is_admin and (recipe.data or recipe.images):
-        raise NotAllowed("Only an admin can name a path on the server. Upload the data instead.")
-    if files:
-        recipe = replace(recipe, data="the upload")
-    recipe.check()
-    if not 1 <= pairs <= MAX_PAIRS:
-        raise ViverError(f"One job makes 1 to {MAX_PAIRS:,} pairs.")
-    if stage not in STAGES:
-        raise ViverError(f"Generated samples can start in: {', '.join(STAGES)}.")
-    if workers is not None and not 1 <= workers <= MAX_WORKERS:
-        raise ViverError(f"One job has 1 to {MAX_WORKERS} workers.")
-    _find_or_create_own(dataset, by)
-    params = {
-        "recipe": asdict(recipe),
-        "pairs": pairs,
-        "dataset": dataset,
-        "stage": stage,
-        "workers": workers,
-    }
-    params["upload"] = upload_store.keep(files)[0] if files else ""
-    title = f"Generate {text.counted(pairs, f'{recipe.generator} pair')} into {dataset}"
-    job = jobs.create(Generate, params, title=title, by=by, background=background)
-    job.total = pairs
-    job.link = f"{reverse('generator', args=[recipe.generator])}?job={job.pk}"
-    job.save(update_fields=["total", "link"])
-    return job
-
-
-def _find_or_create_own(slug: str, by: User | None) -> None:
-    """A dataset that a researcher creates is theirs, and they may add to no other."""
-    owner = by if by and by.is_only_researcher else None
-    dataset = datasets.find_or_create(slug, owner=owner)
-    if by and not by.manages(dataset.owner_id):
-        raise NotAllowed(f'"{slug}" is not your dataset. Choose one of your own, or a name for a new one.')
 
 
 class Generate(JobKind):
@@ -117,21 +63,24 @@ class Generate(JobKind):
         self.pool = DrawingPool(recipe, self._workers(), image_store.write_encoded)
         return self.pool.read(self.wanted)
 
-    def work(self, item: Item) -> list[EncodedPair | Problem]:
+    def work(self, item: Item) -> Sequence[object]:
+        return self.draw(item.payload["next"], min(self.missing(item), ATTEMPTS_PER_ITEM), self.missing(item))
+
+    def missing(self, item: Item) -> int:
+        return self.wanted - _pairs_done(item.payload["tally"])
+
+    def draw(self, first: int, count: int, needed: int) -> list[EncodedPair | Problem]:
+        """The outcomes of `count` attempts. More are started if they may be `needed`, for the next item."""
         try:
             sources = self._sources
         except ViverError as error:
             raise JobFailure(str(error)) from error
         assert self.pool
-        first = item.payload["next"]
-        missing = self.wanted - _pairs_done(item.payload["tally"])
-        # The next item's attempts start now too, so that they are drawn while this item is stored.
-        to_start = min(missing, 2 * ATTEMPTS_PER_ITEM)
-        end = min(first + to_start, pair_maker.max_attempts(self.wanted))
+        end = min(first + min(needed, 2 * count), pair_maker.max_attempts(self.wanted))
         attempts = [sources.attempt(self.recipe, number) for number in range(first, end)]
-        return self.pool.take(attempts, ATTEMPTS_PER_ITEM)
+        return self.pool.take(attempts, count)
 
-    def commit(self, finished: Sequence[tuple[Item, list[EncodedPair | Problem]]]) -> None:
+    def commit(self, finished: Sequence[tuple[Item, Sequence[object]]]) -> None:
         [(item, outcomes)] = finished
         drawn = [outcome for outcome in outcomes if isinstance(outcome, EncodedPair)]
         skipped = [outcome for outcome in outcomes if isinstance(outcome, Problem)]
@@ -142,6 +91,7 @@ class Generate(JobKind):
         tally = Counter(item.payload["tally"])
         tally.update(outcome.value for outcome in stored)
         tally["skipped"] += len(skipped)
+        self.count(outcomes, tally)
 
         done = _pairs_done(tally)
         next_attempt = item.payload["next"] + len(outcomes)
@@ -150,12 +100,15 @@ class Generate(JobKind):
         else:
             self._end(done)
         self.report_progress(done, self.wanted)
-        result = self._result(tally, skipped)
+        result = self.result(tally, skipped)
         if warning := storing.voter_shortage(dataset, self.job.params["stage"]):
             result["warning"] = warning
         self.report_result(result)
 
-    def _result(self, tally: Counter[str], skipped: list[Problem]) -> dict[str, Any]:
+    def count(self, outcomes: Sequence[object], tally: Counter[str]) -> None:
+        """For a subclass that has outcomes of its own."""
+
+    def result(self, tally: Counter[str], skipped: list[Problem]) -> dict[str, Any]:
         if before := self.result_so_far():
             known = [Problem(**problem) for problem in before["problems"]]
         else:
@@ -177,15 +130,15 @@ class Generate(JobKind):
         if upload := self.job.params["upload"]:
             transaction.on_commit(lambda: upload_store.forget(upload))
         if made < self.wanted:  # An error from `finish` would undo the pairs of this transaction.
-            self.fail(self._shortfall(made))
+            self.fail(self.shortfall(made))
 
-    def _shortfall(self, made: int) -> str:
+    def shortfall(self, made: int) -> str:
         kept = f"{made:,} of the {text.counted(self.wanted, 'pair')}"
         return f"There is only enough for {kept}. Add data, or ask for fewer."
 
     def finish(self) -> dict[str, Any]:
         if self.job.done < self.wanted and not self.job.failed:
-            raise JobFailure(self._shortfall(self.job.done))
+            raise JobFailure(self.shortfall(self.job.done))
         result: dict[str, Any] = self.job.result
         return result
 
@@ -211,5 +164,10 @@ def summary(result: dict[str, Any]) -> str:
     ]
     clauses = [f"Generated {text.counted(result['generated'], 'sample')}"]
     clauses += [text.counted(count, singular, plural) for count, singular, plural in notes if count]
-    sentence = "; ".join(clauses) + "."
-    return f"{sentence} {result['warning']}" if "warning" in result else sentence
+    sentences = ["; ".join(clauses) + "."]
+    if "missed_by" in result:
+        asked = text.counted(result["basis"]["total"], "pair")
+        sentences.append(f"Of {asked} that it was asked, {result['missed_by']} missed {result['missed']:,}.")
+        sentences.append(result["basis"].get("warning", ""))
+    sentences.append(result.get("warning", ""))
+    return " ".join(sentence for sentence in sentences if sentence)

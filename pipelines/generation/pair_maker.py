@@ -49,6 +49,9 @@ class Recipe:
             raise ViverError(f"The seed must be from 0 to {MAX_SEED - 1:,}.")
         if self.difficulty not in DIFFICULTIES:
             raise ViverError(f"The difficulties are: {', '.join(DIFFICULTIES)}.")
+        if self.difficulty not in generator.difficulties:
+            levels = ", ".join(generator.difficulties)
+            raise ViverError(f'"{self.generator}" has no {self.difficulty} level. It has: {levels}.')
         if self.data and not generator.takes:
             raise ViverError(f'"{self.generator}" draws its own scenes, and takes no data.')
         if not self.data and (self.images or self.regions):

@@ -37,6 +37,7 @@ class EncodedPair:
     facts: dict[str, Any]
     images: dict[str, ImageFacts]  # by digest
     unwritten_pngs: dict[str, bytes]  # by digest
+    miss: dict[str, Any] | None = None  # if a model's miss chose it: the `model` and its `verdicts`
 
 
 def draw_and_encode(maker: PairMaker, attempt: PairAttempt) -> EncodedPair | Problem:

@@ -9,6 +9,7 @@ from annotation.models import Dataset, Pair, Role, Sample, Stage
 from annotation.queues import eligibility
 from annotation.samples import authoring, stages
 from annotation.samples.content import Content
+from annotation.samples.meta import Meta
 from annotation.tasks import catalogue
 from annotation.team import groups
 from pipelines import generators
@@ -50,7 +51,15 @@ def _provenance_step(recipe: Recipe, pair: EncodedPair) -> dict[str, Any]:
         step["source"] = text.cleaned(pair.attempt.source.where)
     if pair.facts:
         step["facts"] = pair.facts
+    if pair.miss:
+        step["missed_by"] = pair.miss["model"]
+        step["verdicts"] = pair.miss["verdicts"]
     return step
+
+
+def _meta(step: dict[str, Any]) -> Meta:
+    """The fields that a run can be sliced by."""
+    return {field: step[field] for field in ("difficulty", "variant", "missed_by") if field in step}
 
 
 def _stored_steps(dataset: Dataset, drawn: Sequence[EncodedPair]) -> dict[str, dict[str, Any]]:
@@ -60,11 +69,17 @@ def _stored_steps(dataset: Dataset, drawn: Sequence[EncodedPair]) -> dict[str, d
     return {name: step or {} for name, step in stored.values_list("key", "revisions__provenance__0")}
 
 
+def already_there(dataset: Dataset, drawn: Sequence[EncodedPair]) -> set[int]:
+    """The numbers of the attempts of which the dataset has a half."""
+    known = _stored_steps(dataset, drawn)
+    return {pair.attempt.number for pair in drawn if any(key(half) in known for half in pair.halves)}
+
+
 def _is_same_attempt(step: dict[str, Any], other: dict[str, Any]) -> bool:
     return all(other.get(field) == step[field] for field in _IDENTITY)
 
 
-def _in_labs_wording(recipe: Recipe, drawn: Sequence[EncodedPair], by: User | None) -> Sequence[EncodedPair]:
+def in_labs_wording(recipe: Recipe, drawn: Sequence[EncodedPair], by: User | None) -> Sequence[EncodedPair]:
     """Add the task that the generator brings. If the lab has it, the pairs take the lab's question."""
     brought = generators.task_of(generators.find(recipe.generator))
     if brought.is_built_in or not drawn:
@@ -89,7 +104,7 @@ def store(
 ) -> list[StoreOutcome]:
     """Call it in a transaction. The pairs' images must have been written."""
     authoring.lock_keys(dataset)
-    drawn = _in_labs_wording(recipe, drawn, by)
+    drawn = in_labs_wording(recipe, drawn, by)
     known = _stored_steps(dataset, drawn)
     outcomes = []
     new_pairs: list[Pair] = []
@@ -106,7 +121,14 @@ def store(
         pair = Pair(dataset=dataset, key=f"{recipe.generator[:100]}-{digest(*keys)[:16]}")
         halves = [
             authoring.new_sample(
-                pair, number, contents[name], key=name, stage=stage, by=by, provenance=[step]
+                pair,
+                number,
+                contents[name],
+                key=name,
+                stage=stage,
+                by=by,
+                provenance=[step],
+                meta=_meta(step),
             )
             for number, name in enumerate(keys)
         ]

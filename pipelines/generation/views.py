@@ -14,6 +14,7 @@ from pipelines import generators
 from pipelines.generation import catalogue, pair_maker
 from pipelines.generation.forms import GenerateForm, PreviewForm
 from pipelines.generation.job import Generate, summary
+from pipelines.generation.missed import GenerateMissed
 from viver.errors import ViverError
 from viver.images import pixels
 from viver.jobs import control
@@ -47,18 +48,23 @@ def generator_page(request: HttpRequest, generator: str) -> HttpResponse:
     context: dict[str, Any] = dict(catalogue.describe(generator))
     initial = {"dataset": request.GET.get("dataset", "")}
     if "job" in request.GET:
-        own = control.visible(viewer(request)).filter(kind=Generate.name, params__recipe__generator=generator)
+        own = control.visible(viewer(request)).filter(
+            kind__in=[Generate.name, GenerateMissed.name], params__recipe__generator=generator
+        )
         job = control.named(own, request.GET["job"])
         initial = job.params["recipe"] | job.params
+        initial["missed_by"] = job.params.get("names", {}).get("verifier")
         problems = job.result["problems"] if job.result else []
         context |= {
             "job": job,
             "summary_of_job": summary(job.result) if job.result else None,
             "page": Paginator(problems, PROBLEMS_PER_PAGE).get_page(request.GET.get("page")),
         }
+    form = GenerateForm(generator, initial=initial)
+    form.offer_models(viewer(request))
     context |= {
         "kind": _task_as_stored(generator),
-        "form": GenerateForm(generator, initial=initial),
+        "form": form,
         "datasets": _datasets_run_by(viewer(request)),
         "most_bytes": limits.MAX_BYTES,
     }

@@ -1,7 +1,19 @@
 """Generators make pairs whose answers are right by construction. docs/generators.md shows how to add one."""
 
 from annotation.tasks import Task
-from pipelines.generators.interface import Generator, Half, Order, Pair, Redraw, Source
+from pipelines.generators.interface import DIFFICULTIES, Generator, Half, Order, Pair, Redraw, Source
 from pipelines.generators.registry import find, names, task_of
 
-__all__ = ["Generator", "Half", "Order", "Pair", "Redraw", "Source", "Task", "find", "names", "task_of"]
+__all__ = [
+    "DIFFICULTIES",
+    "Generator",
+    "Half",
+    "Order",
+    "Pair",
+    "Redraw",
+    "Source",
+    "Task",
+    "find",
+    "names",
+    "task_of",
+]

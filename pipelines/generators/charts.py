@@ -5,7 +5,8 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from pipelines.generators.interface import Generator, Half, Order, Pair, pick, require
+from pipelines.generators.expert import charts as expert_charts
+from pipelines.generators.interface import DIFFICULTIES, Generator, Half, Order, Pair, pick, require
 from pipelines.generators.scenes.drawing import difference
 from pipelines.generators.scenes.plots import BINS, COLOURS, TOP, TYPES, Chart, put
 
@@ -23,8 +24,11 @@ class Charts(Generator):
     task = "charts"
     summary = "Matplotlib code beside a chart that may differ in one value, label, colour or type."
     variants = ("value", "label", "colour", "type")
+    difficulties = DIFFICULTIES
 
     def draw(self, order: Order) -> Pair:
+        if order.is_expert:
+            return expert_charts.draw(order)
         layout = "series" if order.variant == "type" else order.rng.choice(LAYOUTS)
         count = order.rng.randint(*order.by_difficulty((3, 4), (4, 6), (6, 7)))
         chart = Chart.invent(order.rng, layout, count, series=order.by_difficulty(1, 2, 3))

@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from pipelines.generators.interface import Generator, Half, Order, Pair, pick, require
+from pipelines.generators.interface import DIFFICULTIES, Generator, Half, Order, Pair, pick, require
 from pipelines.generators.scenes.grids import DIAGONALS, MOVES, Cell, distance, moved, named
 from pipelines.generators.scenes.lakes import Lake
 
@@ -18,12 +18,39 @@ class FrozenLake(Generator):
     task = "frozenlake"
     summary = "One action in FrozenLake, or the outcome of a whole game."
     variants = ("step", "outcome")
+    difficulties = DIFFICULTIES
 
     def draw(self, order: Order) -> Pair:
+        if order.is_expert:
+            return _long_game(order)
         size = order.rng.randint(*order.by_difficulty((4, 5), (6, 7), (8, 10)))
         lake = Lake.invent(order.rng, size)
         start = order.rng.choice(lake.frozen)
-        return _step(order, lake, start) if order.variant == "step" else _outcome(order, lake, start)
+        if order.variant == "step":
+            return _step(order, lake, start)
+        routes = lake.grid.routes(start, lambda _, cell: cell not in lake.holes)
+        return _outcome(order, lake, routes.get(lake.gift, []))
+
+
+def _long_game(order: Order) -> Pair:
+    """A large board, and a route that winds over it."""
+    rng = order.rng
+    lake = Lake.invent(rng, rng.randint(20, 24), width=960)
+    route = lake.wander(rng, rng.choice(lake.frozen), rng.randint(60, 80))
+    require(route)
+    if order.variant == "outcome":
+        return _outcome(order, replace(lake, gift=route[-1]), route)
+    start, end = route[0], route[-1]
+    wrong = pick(rng, [cell for cell in lake.grid.beside(end) if cell in lake.frozen])
+    prompt = (
+        f"{RULES.format(lake.grid.rows)} The two images show the board before and after these actions: "
+        f"{', '.join(_actions(order, lake, route))}."
+    )
+    before, right_after, wrong_after = lake.with_player(start, end, wrong)
+    why = f"The elf goes from {named(start)} to {named(end)}, but image 2 shows it at {named(wrong)}."
+    return Pair(
+        Half(prompt, [before, right_after]), Half(prompt, [before, wrong_after]), why, [lake.grid.box(wrong)]
+    )
 
 
 def _step(order: Order, lake: Lake, start: Cell) -> Pair:
@@ -63,12 +90,12 @@ def _actions(order: Order, lake: Lake, route: list[Cell]) -> list[str]:
     return actions
 
 
-def _outcome(order: Order, won: Lake, start: Cell) -> Pair:
+def _outcome(order: Order, won: Lake, route: list[Cell]) -> Pair:
     """The same actions win on one board and not on its twin, and the prompt claims either outcome."""
     rng = order.rng
     grid = won.grid
-    route = grid.routes(start, lambda _, cell: cell not in won.holes).get(won.gift, [])
     require(len(route) > order.by_difficulty(3, 5, 8))
+    start = route[0]
     actions = _actions(order, won, route)
     if rng.random() < 0.6:  # A hole moves onto the route.
         spot = rng.choice(route[1:-1])

@@ -8,7 +8,8 @@ from PIL import Image
 
 from annotation.samples.content import Problem
 from benchmark.files import rotated_regions
-from pipelines.generators.interface import Generator, Half, Order, Pair, Source, pick, require
+from pipelines.generators.expert import gui as expert_gui
+from pipelines.generators.interface import DIFFICULTIES, Generator, Half, Order, Pair, Source, pick, require
 from pipelines.generators.scenes.drawing import area, rarest_mark_colour, shared_area
 from pipelines.generators.scenes.screens import PLATFORMS, Element
 from pipelines.user_data import screenshots
@@ -22,10 +23,13 @@ class Gui(Generator):
     task = "gui"
     summary = "An instruction, and a box on a control of a phone, desktop or web screen."
     variants = tuple(PLATFORMS)
+    difficulties = DIFFICULTIES
     takes = "Screenshots, and a table with the columns image, prompt and region."
     data_variants = ("screenshot",)
 
     def draw(self, order: Order) -> Pair:
+        if order.is_expert:
+            return expert_gui.draw(order)
         rows = order.rng.randint(*order.by_difficulty((4, 5), (6, 7), (8, 9)))
         screen = PLATFORMS[order.variant](order.rng, rows)
         return _mark(order, screen.picture, screen.elements, "red")

@@ -14,7 +14,7 @@ from annotation.tasks import Task
 if TYPE_CHECKING:
     from pipelines.user_data.files import Files
 
-DIFFICULTIES = ("easy", "medium", "hard")
+DIFFICULTIES = ("easy", "medium", "hard", "expert")
 NO_CLEAR_PAIR = "no clear pair could be drawn."
 
 Box = Sequence[float]  # x1, y1, x2, y2 in pixels
@@ -55,8 +55,14 @@ class Order:
     difficulty: str
     variant: str
 
-    def by_difficulty(self, easy: T, medium: T, hard: T) -> T:
-        return (easy, medium, hard)[DIFFICULTIES.index(self.difficulty)]
+    @property
+    def is_expert(self) -> bool:
+        return self.difficulty == "expert"
+
+    def by_difficulty(self, easy: T, medium: T, hard: T, expert: T | None = None) -> T:
+        """Without a value of its own, the expert level takes the hard one's."""
+        values = (easy, medium, hard, hard if expert is None else expert)
+        return values[DIFFICULTIES.index(self.difficulty)]
 
     def either_way(self, one: T, other: T) -> tuple[T, T]:
         """The two in random order. Choosing the true one this way leaves no trace of which was changed."""
@@ -67,6 +73,7 @@ class Generator(ABC):
     task: ClassVar[str | Task]  # a built-in task's slug, or a task of its own from `Task.own`
     summary: ClassVar[str]
     variants: ClassVar[tuple[str, ...]] = ("default",)  # kinds of question or fault, used in rotation
+    difficulties: ClassVar[tuple[str, ...]] = ("easy", "medium", "hard")  # the levels that it can draw
     takes: ClassVar[str] = ""  # the user's data that `read` understands, in words
     data_variants: ClassVar[tuple[str, ...]] = ()  # replace `variants` for that data, if given
 

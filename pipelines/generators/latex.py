@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from PIL import Image
+
 from annotation.samples.content import Problem
-from pipelines.generators.interface import Generator, Half, Order, Pair, Source, pick, require
+from pipelines.generators.interface import DIFFICULTIES, Generator, Half, Order, Pair, Source, pick, require
 from pipelines.generators.scenes import formulas
 from pipelines.generators.scenes.drawing import difference, tint
 from pipelines.user_data import formula_lists
@@ -21,6 +23,7 @@ _FAMILIES = r"""
 LOOK_ALIKES = [family.split() for family in _FAMILIES.split(";")]
 KINDS = [list("0123456789"), formulas.LETTERS]  # An easy pair swaps any digit or letter for another.
 MIN_CHANGED_PIXELS = 20
+EXPERT_LINES = 10
 
 
 class Edit(NamedTuple):
@@ -33,9 +36,12 @@ class Latex(Generator):
     task = "latex"
     summary = "LaTeX beside a rendering that may differ in one symbol, index or structure."
     variants = ("symbol", "index", "structure")
+    difficulties = DIFFICULTIES
     takes = "A .txt or .tex file with one formula on each line."
 
     def draw(self, order: Order) -> Pair:
+        if order.is_expert:
+            return _compare_lines(order, [formulas.invent(order.rng, 7, 2) for _ in range(EXPERT_LINES)])
         terms, depth = order.by_difficulty((2, 1), (3, 1), (4, 2))
         return _compare(order, formulas.invent(order.rng, terms, depth))
 
@@ -46,7 +52,8 @@ class Latex(Generator):
         return _compare(order, data)
 
 
-def _compare(order: Order, formula: str) -> Pair:
+def _two_readings(order: Order, formula: str) -> tuple[str, str, str]:
+    """The formula of the source, that of the false image, and words that say how they differ."""
     rng = order.rng
     tokens = formulas.tokens(formula)
     edits = _restructurings(tokens) if order.variant == "structure" else _substitutions(order, tokens)
@@ -54,14 +61,38 @@ def _compare(order: Order, formula: str) -> Pair:
     in_source, in_image = order.either_way(_join(*tokens[start:end]), new)
     source = _join(*tokens[:start], in_source, *tokens[end:])
     drawn = _join(*tokens[:start], in_image, *tokens[end:])
-    size = rng.randint(34, 44)
-    paper = tint(rng, rng.uniform(0.96, 1))
-    true, false = formulas.pictures([source, drawn], size, paper)
-    area, region = difference(true, false)
-    require(area >= MIN_CHANGED_PIXELS, "a change to it cannot be seen.")
     wanted = _quoted(tokens, start, end, in_source)
     found = _quoted(tokens, start, end, in_image)
-    why = f"Where the source has {wanted}, the image shows {found}."
+    return source, drawn, f"Where the source has {wanted}, the image shows {found}."
+
+
+def _compare(order: Order, formula: str) -> Pair:
+    source, drawn, why = _two_readings(order, formula)
+    size = order.rng.randint(34, 44)
+    paper = tint(order.rng, order.rng.uniform(0.96, 1))
+    true, false = formulas.pictures([source, drawn], size, paper)
+    return _pair(source, true, false, why)
+
+
+def _compare_lines(order: Order, lines: list[str]) -> Pair:
+    """An array of formulas, one of which differs."""
+    rng = order.rng
+    at = rng.randrange(len(lines))
+    lines[at], drawn, why = _two_readings(order, lines[at])
+    size = rng.randint(26, 28)
+    paper = tint(rng, rng.uniform(0.96, 1))
+    above, below = (
+        [formulas.pictures([line], size, paper)[0] for line in part] for part in (lines[:at], lines[at + 1 :])
+    )
+    changed = formulas.pictures([lines[at], drawn], size, paper)
+    true, false = (formulas.stacked([*above, line, *below], paper) for line in changed)
+    source = "\\begin{array}{l}\n" + " \\\\\n".join(lines) + "\n\\end{array}"
+    return _pair(source, true, false, f"Line {at + 1} differs. {why}")
+
+
+def _pair(source: str, true: Image.Image, false: Image.Image, why: str) -> Pair:
+    area, region = difference(true, false)
+    require(area >= MIN_CHANGED_PIXELS, "a change to it cannot be seen.")
     return Pair(Half(source, [true]), Half(source, [false]), why, [region])
 
 

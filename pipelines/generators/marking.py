@@ -6,9 +6,11 @@ from itertools import combinations
 from typing import Any, ClassVar
 
 from annotation.samples.content import Problem
-from pipelines.generators.interface import Generator, Half, Order, Pair, Source, pick
+from pipelines.generators.expert import references
+from pipelines.generators.interface import DIFFICULTIES, Generator, Half, Order, Pair, Source, pick
 from pipelines.generators.scenes import labelled
-from pipelines.generators.scenes.labelled import Labelled, Thing
+from pipelines.generators.scenes.labelled import UNMARKED_COLOURS, Labelled, Thing
+from pipelines.generators.scenes.tabletops import Clutter, Tabletop
 from pipelines.user_data import coco
 from pipelines.user_data.files import Files
 from viver.images import marks
@@ -17,6 +19,7 @@ from viver.images.marks import Mark
 
 class Marking(Generator):
     variants = ("look-alike", "near-miss")
+    difficulties = DIFFICULTIES
     takes = "A COCO or LVIS annotation file, and its images."
     noun: ClassVar[str]
     claim: ClassVar[str]  # with the object's name in it
@@ -31,8 +34,10 @@ class Marking(Generator):
         """A mark that just misses `thing`, and is on no other object of its name, and words that say how."""
 
     def draw(self, order: Order) -> Pair:
+        if order.is_expert:
+            return self._mark_by_reference(order)
         count = order.rng.randint(*order.by_difficulty((4, 5), (6, 8), (9, 11)))
-        return self._mark(order, labelled.traced(order.rng, count))
+        return self._mark(order, labelled.traced(Tabletop(order.rng, count, UNMARKED_COLOURS)))
 
     def read(self, files: Files) -> Iterable[Source | Problem]:
         return coco.read(files)
@@ -57,12 +62,35 @@ class Marking(Generator):
             right = self.hit(order, scene, target, avoiding=other)
             wrong = self.hit(order, scene, other, avoiding=target)
             how = f"is on {other.name}, not on {target.name}"
-        picture = scene.picture()
         prompt = f"The {scene.colour} {self.noun} {self.claim.format(target.name)}."
-        true = Half(prompt, [marks.draw(picture, [right], scene.colour)])
-        false = Half(prompt, [marks.draw(picture, [wrong], scene.colour)])
-        regions = [marks.extent(wrong, scene.size), target.box]
-        return Pair(true, false, f"The {self.noun} {how}.", regions, scene.facts)
+        return _pair(scene, prompt, right, wrong, target, f"The {self.noun} {how}.")
+
+    def _mark_by_reference(self, order: Order) -> Pair:
+        """The false mark is on the solid that one miscount would lead to."""
+        clutter = Clutter(order.rng, references.SOLIDS, UNMARKED_COLOURS)
+
+        def suits(one: int, other: int) -> bool:
+            is_plain = min(clutter.shown[one], clutter.shown[other]) >= labelled.MIN_VISIBLE_SHARE
+            is_alike = clutter.solids[one].name == clutter.solids[other].name
+            return is_plain and is_alike == (order.variant == "look-alike")
+
+        stated, miscounted = order.either_way(*references.twins(order.rng, clutter, suits))
+        scene = labelled.traced(clutter)
+        # Only this one solid is meant, and not every one of its kind.
+        target = scene.things[stated.target]._replace(name="C")
+        other = scene.things[miscounted.target]._replace(name="another")
+        scene = scene._replace(things=[target, other])
+        right = self.hit(order, scene, target, avoiding=other)
+        wrong = self.hit(order, scene, other, avoiding=target)
+        prompt = f"{references.TERMS} {stated.words} The red {self.noun} {self.claim.format('C')}."
+        found = references.located(clutter, miscounted.target)
+        why = f"{stated.resolved(clutter)} The {self.noun} is on {found}."
+        return _pair(scene, prompt, right, wrong, target, why)
+
+
+def _pair(scene: Labelled, prompt: str, right: Mark, wrong: Mark, target: Thing, why: str) -> Pair:
+    true, false = (Half(prompt, [picture]) for picture in scene.marked([right], [wrong]))
+    return Pair(true, false, why, [marks.extent(wrong, scene.size), target.box], scene.facts)
 
 
 def _two_kinds(order: Order, things: list[Thing]) -> tuple[Thing, Thing]:

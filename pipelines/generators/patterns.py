@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 from PIL import Image
 
-from pipelines.generators.interface import Generator, Half, Order, Pair, pick
+from pipelines.generators.expert import patterns as expert_patterns
+from pipelines.generators.interface import DIFFICULTIES, Generator, Half, Order, Pair, pick
 from pipelines.generators.scenes import tiles
 from pipelines.generators.scenes.drawing import tint
 from pipelines.generators.scenes.grids import Cell, Grid, named
-from pipelines.generators.scenes.tiles import VALUES
+from pipelines.generators.scenes.tiles import NOUNS, VALUES
 
-NOUNS = {"shape": "shape", "colour": "colour", "count": "number of shapes", "direction": "direction"}
 STATES = {"shape": "a {}", "colour": "{}", "count": "{}", "direction": "{}"}
 
 
@@ -27,8 +27,11 @@ class Patterns(Generator):
     task = "abstract-patterns"
     summary = "Shapes in a grid or a sequence, under stated rules."
     variants = ("grid", "sequence")
+    difficulties = DIFFICULTIES
 
     def draw(self, order: Order) -> Pair:
+        if order.is_expert:
+            return expert_patterns.draw(order)
         rng = order.rng
         is_grid = order.variant == "grid"
         size = order.by_difficulty(3, 4, 5) if is_grid else order.by_difficulty(6, 8, 10)

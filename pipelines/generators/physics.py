@@ -11,7 +11,7 @@ import pymunk
 from PIL import Image
 
 from annotation.samples.content import Problem
-from pipelines.generators.interface import Generator, Half, Order, Pair, Redraw, Source, require
+from pipelines.generators.interface import DIFFICULTIES, Generator, Half, Order, Pair, Redraw, Source, require
 from pipelines.generators.scenes import rooms
 from pipelines.generators.scenes.drawing import COLOURS, around, difference, shared_area
 from pipelines.generators.scenes.rooms import FRAMES, STEPS, WALLS, Ball, Rect, Track
@@ -40,6 +40,7 @@ class Physics(Generator):
     task = "dynamic-physics"
     summary = "Eight frames of bouncing balls, one of which may break a law."
     variants = ("gravity", "solidity", "permanence", "momentum")
+    difficulties = DIFFICULTIES
     takes = "A folder of frames for each clip, with an optional prompt.txt and credit.txt."
     data_variants = ("continuity",)
 
@@ -47,7 +48,7 @@ class Physics(Generator):
         """Balls never meet, so the one that breaks a law leaves the others as they were."""
         rng = order.rng
         solid = rooms.obstacle(rng)
-        faulty_colour, *other_colours = rng.sample(list(COLOURS), order.by_difficulty(2, 3, 5))
+        faulty_colour, *other_colours = rng.sample(list(COLOURS), order.by_difficulty(2, 3, 5, 7))
 
         def throw_faulty_ball() -> tuple[Ball, Track, Fault]:
             ball, track = _throw(order, faulty_colour, solid)

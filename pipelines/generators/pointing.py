@@ -20,20 +20,12 @@ class Pointing(Marking):
     needs_masks = True
 
     def hit(self, order: Order, scene: Labelled, thing: Thing, avoiding: Thing | None = None) -> Mark:
-        radius = marks.radius(scene.size)
-        depth = _distance_from(~_mask(scene, thing))
-        allowed = depth >= max(1.5 * radius, depth.max() * order.by_difficulty(0.7, 0.5, 0.3))
-        if avoiding:
-            allowed &= _distance_from(_all_named(scene, avoiding)) > 2 * radius
-        for other in scene.things:  # A table's mask may run on under the cups that stand on it.
-            if other.name != thing.name and _is_within(other, thing):
-                allowed &= ~_mask(scene, other)
-        return _random_point(order, scene, allowed)
+        return point_on(order, scene, thing, avoiding)
 
     def miss(self, order: Order, scene: Labelled, thing: Thing) -> tuple[Mark, str]:
         own = _mask(scene, thing)
         x1, y1, x2, y2 = thing.box
-        unit = max(marks.radius(scene.size), own.sum() ** 0.5 / 20)  # large objects are outlined coarsely
+        unit = max(marks.radius(scene.look), own.sum() ** 0.5 / 20)  # large objects are outlined coarsely
         near, far = order.by_difficulty((6, 9), (3.5, 6), (2.5, 3.5))
         allowed = _distance_from(_all_named(scene, thing)) >= unit * near
         allowed &= _distance_from(own) <= unit * far
@@ -42,6 +34,19 @@ class Pointing(Marking):
         nearest_x = min(max(x, x1), x2 - 1)
         nearest_y = min(max(y, y1), y2 - 1)
         return (x, y), f"misses {thing.name}, and lies {direction(x - nearest_x, y - nearest_y)} it"
+
+
+def point_on(order: Order, scene: Labelled, thing: Thing, avoiding: Thing | None = None) -> Mark:
+    """A point well inside `thing`, and plainly on no object with the name of `avoiding`."""
+    radius = marks.radius(scene.look)
+    depth = _distance_from(~_mask(scene, thing))
+    allowed = depth >= max(1.5 * radius, depth.max() * order.by_difficulty(0.7, 0.5, 0.3))
+    if avoiding:
+        allowed &= _distance_from(_all_named(scene, avoiding)) > 2 * radius
+    for other in scene.things:  # A table's mask may run on under the cups that stand on it.
+        if other.name != thing.name and _is_within(other, thing):
+            allowed &= ~_mask(scene, other)
+    return _random_point(order, scene, allowed)
 
 
 def _is_within(inner: Thing, outer: Thing) -> bool:
@@ -74,7 +79,7 @@ def _distance_from(mask: Mask) -> NDArray[np.float32]:
 
 
 def _random_point(order: Order, scene: Labelled, allowed: Mask) -> Mark:
-    edge = 2 * marks.radius(scene.size)
+    edge = 2 * marks.radius(scene.look)
     rows, columns = np.nonzero(allowed[edge:-edge, edge:-edge])
     require(len(rows), "its objects leave no room for a point that is plainly right or wrong.")
     chosen = order.rng.randrange(len(rows))

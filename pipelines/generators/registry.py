@@ -10,11 +10,13 @@ from viver.errors import NotFound, ViverError, did_you_mean
 
 GROUP = "viver.generators"
 _OWN = {
+    "object": "objects:Objects",
     "abstract-patterns": "patterns:Patterns",
     "spatial": "spatial:Spatial",
     "dynamic-physics": "physics:Physics",
     "bounding-box": "bounding_box:BoundingBox",
     "pointing": "pointing:Pointing",
+    "counting": "counting:Counting",
     "maze": "maze:Maze",
     "frozenlake": "frozenlake:FrozenLake",
     "robotics": "robotics:Robotics",

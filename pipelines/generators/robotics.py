@@ -2,26 +2,36 @@
 
 from itertools import combinations
 
-from pipelines.generators.interface import Generator, Half, Order, Pair, pick, require
+from pipelines.generators.interface import DIFFICULTIES, Generator, Half, Order, Pair, pick, require
 from pipelines.generators.scenes import blocks
-from pipelines.generators.scenes.blocks import RULES, Move, Stacks, spelled
+from pipelines.generators.scenes.blocks import Move, Stacks, spelled
 
 
 class Robotics(Generator):
     task = "robotics"
     summary = "A robot stacks blocks: the state after its moves, their order, its goal, or one move."
     variants = ("result", "order", "goal", "step")
+    difficulties = DIFFICULTIES
 
     def draw(self, order: Order) -> Pair:
-        count = order.rng.randint(*order.by_difficulty((4, 5), (6, 7), (8, 9)))
-        return QUESTIONS[order.variant](order, Stacks.deal(order.rng, count))
+        count = order.rng.randint(*order.by_difficulty((4, 5), (6, 7), (8, 9), (32, 35)))
+        return QUESTIONS[order.variant](order, Stacks.deal(order.rng, count, wide=order.is_expert))
+
+
+def _rules(order: Order) -> str:
+    return blocks.WIDE_RULES if order.is_expert else blocks.RULES
+
+
+def _may_swap(order: Order, one: str, other: str) -> bool:
+    """At the expert level, only blocks of one colour change places."""
+    return not order.is_expert or one.split()[-1] == other.split()[-1]
 
 
 def _plan(order: Order, state: Stacks) -> list[Move]:
     """Legal moves, of which no two in a row lift the same block."""
     plan: list[Move] = []
     last_block = None
-    for _ in range(order.by_difficulty(2, 4, 6)):
+    for _ in range(order.by_difficulty(2, 4, 6, 30)):
         move = pick(order.rng, [move for move in state.moves if move.block != last_block])
         plan.append(move)
         last_block = move.block
@@ -38,6 +48,9 @@ def _after_all(state: Stacks, plan: list[Move]) -> Stacks:
 
 
 def _with_two_swapped(order: Order, state: Stacks) -> Stacks:
+    if order.is_expert:
+        options = [two for two in combinations(state.supports, 2) if _may_swap(order, *two)]
+        return state.swapped(*order.rng.choice(options))
     one, other = order.rng.sample(list(state.supports), 2)
     return state.swapped(one, other)
 
@@ -56,7 +69,7 @@ def _result(order: Order, start: Stacks) -> Pair:
     outcomes = [(moves, _after_all(start, moves)) for moves in (plan, other_plan)]
     (stated, right), (_, wrong) = order.either_way(*outcomes)
     require(right != wrong)
-    prompt = f"{RULES} The two images show the table before and after these moves:\n{_listed(stated)}"
+    prompt = f"{_rules(order)} The two images show the table before and after these moves:\n{_listed(stated)}"
     before, right_after, wrong_after = blocks.pictures(order.rng, [start, right, wrong])
     wanted = spelled(right.supports[block])
     found = spelled(wrong.supports[block])
@@ -80,8 +93,9 @@ def _order(order: Order, start: Stacks) -> Pair:
             break
         state = state.after(move)
     number, move, thing, cover = pick(order.rng, faults)
-    require(number >= order.by_difficulty(1, 2, 3))
-    prompt = f"{RULES} From the state in the image, it can make these moves in this order:\n{_listed(plan)}"
+    require(number >= order.by_difficulty(1, 2, 3, 12))
+    claim = f"From the state in the image, it can make these moves in this order:\n{_listed(plan)}"
+    prompt = f"{_rules(order)} {claim}"
     true, false = blocks.pictures(order.rng, [start, shown])
     why = f"Move {number} ({move}) is illegal, because {cover} rests on {spelled(thing)} at that point."
     return Pair(Half(prompt, [true]), Half(prompt, [false]), why, [shown.box(str(cover))])
@@ -89,16 +103,21 @@ def _order(order: Order, start: Stacks) -> Pair:
 
 def _goal(order: Order, state: Stacks) -> Pair:
     """The false half has two blocks swapped, so that exactly one part of the goal is missed."""
-    goal = order.rng.sample(list(state.supports.items()), order.by_difficulty(2, 4, 6))
+    goal = order.rng.sample(list(state.supports.items()), order.by_difficulty(2, 4, 6, 20))
     options = []
     for one, other in combinations(state.supports, 2):
+        if not _may_swap(order, one, other):
+            continue
         twin = state.swapped(one, other)
         missed = [part for part in goal if part not in twin.supports.items()]
         if len(missed) == 1:
             options.append((twin, missed[0]))
     shown, (block, wanted) = pick(order.rng, options)
     parts = "; ".join(f"{above} rests directly on {spelled(below)}" for above, below in goal)
-    prompt = f"A robot has stacked coloured blocks on the places A to D, and has reached its goal: {parts}."
+    places = f"A to {state.piles[-1][0]}"
+    prompt = f"A robot has stacked coloured blocks on the places {places}, and has reached its goal: {parts}."
+    if order.is_expert:
+        prompt += f" {blocks.PATTERN_NAMES}"
     true, false = blocks.pictures(order.rng, [state, shown])
     why = f"The {block} block rests on {spelled(shown.supports[block])}, not on {spelled(wanted)}."
     return Pair(Half(prompt, [true]), Half(prompt, [false]), why, [shown.box(block)])
@@ -107,6 +126,8 @@ def _goal(order: Order, state: Stacks) -> Pair:
 def _step(order: Order, start: Stacks) -> Pair:
     """The same move in both halves. In the false one, two blocks are swapped so that it is illegal."""
     move = pick(order.rng, start.moves)
+    if order.is_expert:
+        return _step_with_another_change(order, start, move)
     shown = _with_two_swapped(order, start)
     end = shown.after(move)
     fits_picture = all(len(pile) <= blocks.TALLEST + 1 for pile in end.piles)
@@ -115,6 +136,19 @@ def _step(order: Order, start: Stacks) -> Pair:
     prompt = blocks.step_claim(move)
     regions = [shown.box(block) for block in shown.supports if shown.box(block) != start.box(block)]
     return Pair(Half(prompt, pictures[:2]), Half(prompt, pictures[2:]), shown.fault(move), regions)
+
+
+def _step_with_another_change(order: Order, start: Stacks, move: Move) -> Pair:
+    """The move is legal in both halves. In the false one, two other blocks have changed places too."""
+    right = start.after(move)
+    wrong = _with_two_swapped(order, right)
+    one, other = (block for block in right.supports if right.box(block) != wrong.box(block))
+    require({one, other}.isdisjoint(move))
+    before, right_after, wrong_after = blocks.pictures(order.rng, [start, right, wrong])
+    prompt = f"{blocks.step_claim(move, _rules(order))} Nothing else has moved."
+    why = f"The {one} block and the {other} block have changed places too."
+    regions = [wrong.box(one), wrong.box(other)]
+    return Pair(Half(prompt, [before, right_after]), Half(prompt, [before, wrong_after]), why, regions)
 
 
 QUESTIONS = {"result": _result, "order": _order, "goal": _goal, "step": _step}

@@ -4,18 +4,19 @@ import math
 
 from PIL import Image, ImageDraw
 
-from pipelines.generators.interface import Generator, Half, Order, Pair, require
-from pipelines.generators.scenes.drawing import COLOURS, shared_area
-
-CORNERS = {"circle": 90, "triangle": 3, "square": 4}
-PLAIN = ("red", "yellow", "green", "blue")
+from pipelines.generators.expert import shapes as expert_shapes
+from pipelines.generators.interface import DIFFICULTIES, Generator, Half, Order, Pair, require
+from pipelines.generators.scenes.drawing import COLOURS, CORNERS, PLAIN, shared_area
 
 
 class Shapes(Generator):
     task = "attribute"
-    summary = "The colour of a flat shape. It is a toy, which even a very small model can learn."
+    summary = "The colour of a flat shape. Below expert it is a toy, which even a very small model can learn."
+    difficulties = DIFFICULTIES
 
     def draw(self, order: Order) -> Pair:
+        if order.is_expert:
+            return expert_shapes.draw(order)
         rng = order.rng
         count = order.by_difficulty(1, 2, 3)
         size = rng.randint(384, 512), rng.randint(384, 512)

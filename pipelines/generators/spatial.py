@@ -1,12 +1,20 @@
-"""Pairs that say where ray-traced solids stand, rightly or wrongly."""
+"""Pairs that say where objects stand, rightly or wrongly."""
 
 import math
+from collections import Counter
+from collections.abc import Iterable
 from itertools import combinations, pairwise, permutations
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from pipelines.generators.interface import Generator, Half, Order, Pair, pick
+from annotation.samples.content import Problem
+from pipelines.generators.expert import spatial as expert_spatial
+from pipelines.generators.interface import DIFFICULTIES, Generator, Half, Order, Pair, Source, pick, require
+from pipelines.generators.scenes import labelled
+from pipelines.generators.scenes.labelled import Labelled, Thing
 from pipelines.generators.scenes.tabletops import Tabletop
+from pipelines.user_data import coco
+from pipelines.user_data.files import Files
 
 OPENING = "Seen from the camera,"
 DEPTH = ' "In front" means nearer to the camera.'
@@ -25,10 +33,15 @@ class Claims(NamedTuple):
 
 class Spatial(Generator):
     task = "spatial"
-    summary = "Where ray-traced solids stand, judged from the camera."
+    summary = "Where ray-traced solids or photographed objects stand, judged from the camera."
     variants = ("relations", "order", "extreme")
+    difficulties = DIFFICULTIES
+    takes = "A COCO or LVIS annotation file, and its images."
+    data_variants = ("relations",)
 
     def draw(self, order: Order) -> Pair:
+        if order.is_expert:
+            return expert_spatial.draw(order)
         scene = Tabletop(order.rng, order.rng.randint(*order.by_difficulty((4, 5), (6, 8), (9, 11))))
         axis = order.rng.choice(list(RELATIONS))
         claims = QUESTIONS[order.variant](order, scene, axis)
@@ -38,6 +51,35 @@ class Spatial(Generator):
         false = Half(f"{OPENING} {claims.false}.{note}", images)
         why = f"{claims.correction[0].upper()}{claims.correction[1:]}."
         return Pair(true, false, why, [scene.boxes[number] for number in claims.solids], scene.facts)
+
+    def read(self, files: Files) -> Iterable[Source | Problem]:
+        return coco.read(files)
+
+    def draw_from(self, order: Order, data: Any, files: Files) -> Pair:
+        """Only left and right are asked. What is above or in front can often be guessed from the words."""
+        scene = labelled.photographed(data, files)
+        rows = _side_by_side(scene)
+        require(rows, "it has no two large objects, each the only one of its kind, that stand side by side.")
+        before, after = RELATIONS["across"]
+        clauses = []
+        for left, right in order.rng.sample(rows, min(len(rows), order.by_difficulty(1, 2, 3, 5))):
+            (one, is_so), (other, is_not) = order.either_way((left, before), (right, after))
+            clauses.append([f"{one.name} is {relation} {other.name}" for relation in (is_so, is_not)])
+        # The last clause, whose objects are `one` and `other`, is turned round.
+        correct, turned = clauses[-1]
+        order.rng.shuffle(clauses)
+        images = [scene.picture()]
+        true = [clause for clause, _ in clauses]
+        false = [turned if clause == correct else clause for clause in true]
+        halves = [Half(f"{OPENING} {'; '.join(claims)}.", images) for claims in (true, false)]
+        return Pair(halves[0], halves[1], f"{OPENING} {correct}.", [one.box, other.box])
+
+
+def _side_by_side(scene: Labelled) -> list[tuple[Thing, Thing]]:
+    """Every two objects that are alone of their kinds, and of which the first is wholly to the left."""
+    counts = Counter(thing.name for thing in scene.things)
+    alone = [thing for thing in scene.things if thing.is_target and counts[thing.name] == 1]
+    return [(left, right) for left, right in permutations(alone, 2) if left.box[2] < right.box[0]]
 
 
 def _precedes(scene: Tabletop, axis: str, first: int, second: int) -> bool:

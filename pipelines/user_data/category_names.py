@@ -33,6 +33,12 @@ _PLURAL = re.compile(r"(?<![sui])(?<!len)(?<!canva)(?<!thermo)(?<!atla)(?<!rhino
 _TAKES_AN = re.compile(r"(?!uni|uri|uku|ute|eu|ewe|one\b)[aeiou]|hour|heir", re.I)
 
 
+def without_article(phrase: str) -> str | None:
+    """What follows "every", given a `noun_phrase`. What cannot be counted has none."""
+    article, _, rest = phrase.partition(" ")
+    return rest if article in ("a", "an") else None
+
+
 def noun_phrase(category: str) -> str:
     """`category` has spaces in place of LVIS's underscores."""
     name = RENAMED.get(category) or " ".join(re.sub(r"\(.*?\)", " ", category).split()) or category

@@ -41,6 +41,7 @@ class _Image(_Record):
     flickr_url: str | None = None
     license: str | None = None
     not_exhaustive_category_ids: list[str] = []
+    neg_category_ids: list[str] | None = None  # LVIS has checked only these to be absent
 
 
 class _Annotation(_Record):
@@ -54,8 +55,12 @@ class _Annotation(_Record):
 R = TypeVar("R", bound=_Record)
 
 
-def read(files: Files) -> Iterator[Source | Problem]:
-    """A source for each image. It lists all labelled `objects`; only a `target` may be asked about."""
+def read(files: Files, *, with_absence: bool = False) -> Iterator[Source | Problem]:
+    """A source for each image. It lists all labelled `objects`; only a `target` may be asked about.
+
+    `with_absence` adds the kinds that may be there unlabelled, as `doubtful`, and those that were
+    checked to be `absent`. That is None where every kind was looked for, as in COCO.
+    """
     name = files.only("json")
     whole = _load(files, name)
     problems: list[Problem] = []
@@ -78,9 +83,28 @@ def read(files: Files) -> Iterator[Source | Problem]:
                 images[str(entry["image_id"])].not_exhaustive_category_ids.append(str(entry["category_id"]))
     for key, found_there in objects.items():
         try:
-            yield _source(files, name, images[key], found_there, whole)
+            source = _source(files, name, images[key], found_there, whole)
         except ViverError as error:
             yield Problem(f"{name} image {key}", str(error))
+            continue
+        if with_absence:
+            source.data.update(_absence(images[key], categories))
+        yield source
+
+
+def _absence(image: _Image, categories: dict[str, _Category]) -> dict[str, Any]:
+    def names(ids: list[str]) -> list[str]:
+        return sorted(_name(categories[each]) for each in ids if each in categories)
+
+    checked = image.neg_category_ids
+    return {
+        "doubtful": names(image.not_exhaustive_category_ids),
+        "absent": None if checked is None else names(checked),
+    }
+
+
+def _name(category: _Category) -> str:
+    return " ".join(category.name.replace("_", " ").split())
 
 
 def read_images(files: Files) -> Iterator[Source | Problem]:
@@ -148,7 +172,7 @@ def _object(found: _Annotation, image: _Image, category: _Category) -> dict[str,
         )
     return {
         "category": category.id,
-        "name": " ".join(category.name.replace("_", " ").split()),
+        "name": _name(category),
         "family": category.supercategory or "",
         "box": box,
         "outline": outlines.checked(found.segmentation, (image.width, image.height)),

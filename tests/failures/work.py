@@ -16,6 +16,9 @@ from inference.verdicts import verifications
 from pipelines.cleaning import cli as cleaning_cli
 from pipelines.cleaning import job as cleaning
 from pipelines.cleaning.plan import Settings
+from pipelines.generation import starting as generation
+from pipelines.generation.job import summary as generated_in_words
+from pipelines.generation.pair_maker import Recipe as Drawing
 from pipelines.scaling.episodes import cli as episodes_cli
 from pipelines.scaling.episodes import job as episodes
 from pipelines.scaling.refine import cli as refine_cli
@@ -68,6 +71,10 @@ def synthesize(folder):
         dataset="made", data=scenes.folder(folder, 3), vision="m", methods=["image-fixed"], min_objects=1
     )
     return batches.start(recipe, background=False).job
+
+
+def generate_missed(folder):
+    return generation.start(Drawing("maze"), 3, "mazes", missed_by="m", workers=1, background=False)
 
 
 def refine(folder):
@@ -161,6 +168,7 @@ PARTS = {
     "evaluation's judge": Part("evaluate", judge_explanations, "Yes", of_result(scores.report)),
     "cleaning": Part("clean", clean, knowing, cleaning_in_words),
     "batch": Part("synthesize", synthesize, scenes.vision, batch_in_words),
+    "missed pairs": Part("generate-missed", generate_missed, verdict(True), of_result(generated_in_words)),
     "refinement": Part("refine", refine, easels.inspector, refinement_in_words),
     "repairs": Part("repair", repair, easels.inspector, of_result(refine_cli._repairs_in_words)),
     "ranking": Part("rank", rank, verdict(True), lambda job: rankings_cli._shown(Ranking.objects.get()).text),

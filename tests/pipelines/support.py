@@ -2,7 +2,7 @@ import json
 
 from PIL import Image, ImageDraw
 
-from pipelines.generation import job as generate_job
+from pipelines.generation import starting
 from pipelines.generation.pair_maker import PairMaker, Recipe
 from viver.jobs.runner import Runner
 
@@ -12,7 +12,7 @@ THINGS = [("cat", "#404040", (20, 30, 90, 110)), ("owl", "#806040", (180, 90, 26
 
 
 def generate(task, pairs, dataset="made", *, stage="accepted", workers=1, by=None, **options):
-    job = generate_job.start(
+    job = starting.start(
         Recipe(task, **options), pairs, dataset, stage=stage, workers=workers, by=by, background=False
     )
     return Runner(job, foreground=True).run()

@@ -8,7 +8,8 @@ import pytest
 from annotation.models import Sample
 from annotation.tasks import Task, catalogue
 from benchmark import releases
-from pipelines.generation import job as generation
+from pipelines.generation import starting as generation
+from pipelines.generation.job import summary
 from pipelines.generation.pair_maker import Recipe
 from pipelines.generators import registry
 from tests.support.people import client_for
@@ -90,9 +91,7 @@ def test_pairs_in_a_consensus_dataset_keep_their_answers(package, db):
     voters = [team.join(f"v{number}", "evaluator") for number in range(3)]
     assert "warning" not in generate(1, "bench").result and team.stages() == {"accepted": 2}
 
-    assert "need 6 evaluators, and the dataset has 3" in generation.summary(
-        generate(2, "bench", stage="review").result
-    )
+    assert "need 6 evaluators, and the dataset has 3" in summary(generate(2, "bench", stage="review").result)
     assert team.stages() == {"accepted": 2, "evaluation": 2}
     voters += [team.join(f"v{number}", "evaluator") for number in range(3, 6)]
     for voter in voters:

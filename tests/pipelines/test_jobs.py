@@ -6,7 +6,7 @@ from PIL import Image
 
 from annotation.models import Involvement, Sample
 from pipelines import generators
-from pipelines.generation import catalogue, pair_maker
+from pipelines.generation import catalogue, pair_maker, starting
 from pipelines.generation import job as generate_job
 from pipelines.generation.pair_maker import Recipe
 from pipelines.generators import Generator, Half, Pair, registry
@@ -87,7 +87,7 @@ def test_halves_for_blind_evaluation_go_to_different_groups(db):
 def test_a_cancelled_job_resumes_to_the_same_pairs(db, monkeypatch):
     monkeypatch.setattr(generate_job, "ATTEMPTS_PER_ITEM", 2)
     generate("maze", 7, "whole")
-    job = generate_job.start(Recipe("maze"), 7, "parts", background=False)
+    job = starting.start(Recipe("maze"), 7, "parts", background=False)
     Runner(job, foreground=True).run(lambda job: job.done and job.is_active and jobs.cancel(job))
     assert 0 < job.done < 7
     Runner(jobs.resume(job, background=False), foreground=True).run()

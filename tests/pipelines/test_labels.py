@@ -12,6 +12,8 @@ from tests.pipelines.checkers import blocks, boards, colours, documents, pattern
 
 # With the pairs to check by default: fewer where they are slow to draw.
 CHECKERS = {
+    "object": (solids.objects, 1),
+    "counting": (solids.counting, 1),
     "abstract-patterns": (patterns.patterns, 5),
     "spatial": (solids.spatial, 1),
     "dynamic-physics": (physics.physics, 1),
@@ -30,10 +32,11 @@ CHECKERS = {
 @pytest.mark.parametrize(
     ("task", "variant"), [(task, v) for task in generators.names() for v in generators.find(task).variants]
 )
-def test_a_checker_that_reads_the_pixels_agrees_with_each_label(task, variant):
+@pytest.mark.parametrize("difficulties", [DIFFICULTIES[:-1], ["expert"]], ids=["usual", "expert"])
+def test_a_checker_that_reads_the_pixels_agrees_with_each_label(task, variant, difficulties):
     check, count = CHECKERS[task]
-    count = int(os.environ.get("PAIRS", count))
-    for difficulty in DIFFICULTIES:
+    count = int(os.environ.get("PAIRS", 1 if difficulties == ["expert"] else count))
+    for difficulty in difficulties:
         pairs = list(pair_maker.pairs(pair_maker.Recipe(task, 7, difficulty, variant), count))
         assert len(pairs) == count
         for number, pair in enumerate(pairs):
@@ -48,7 +51,8 @@ def assert_plainly_different(pair):
     changed = np.any(
         [np.abs(np.asarray(a, np.int16) - np.asarray(b)).max(-1) > 40 for a, b in images], axis=0
     )
-    assert pair.explanation and pair.regions
+    assert pair.explanation
+    assert pair.regions or pair.explanation.startswith("There is no")  # What is absent has no place.
     for x1, y1, x2, y2 in pair.regions:
         assert 0 <= x1 < x2 <= changed.shape[1] and 0 <= y1 < y2 <= changed.shape[0]
     if pair.true.prompt != pair.false.prompt:

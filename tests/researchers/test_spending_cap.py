@@ -9,7 +9,7 @@ from django.db import connection
 
 from benchmark import runs
 from inference import registry
-from pipelines.generation import job as generation
+from pipelines.generation import starting as generation
 from pipelines.generation.pair_maker import Recipe
 from tests.benchmark.support import imported, knowing
 from tests.researchers.support import A_DOLLAR_A_CALL, allowed, clean, run, spent, verify

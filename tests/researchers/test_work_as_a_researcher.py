@@ -7,7 +7,7 @@ import pytest
 from annotation import access, datasets
 from annotation.team import members
 from inference import registry
-from pipelines.generation import job as generation
+from pipelines.generation import starting as generation
 from pipelines.generation.pair_maker import Recipe
 from studio import setup
 from studio.sources import generating

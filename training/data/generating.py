@@ -6,8 +6,8 @@ from annotation import datasets
 from annotation.models import Dataset
 from benchmark import releases
 from benchmark.models import Release
-from pipelines.generation.job import start
 from pipelines.generation.pair_maker import Recipe, digest
+from pipelines.generation.starting import start
 from training.config import Generate
 from viver.errors import TryLater, ViverError
 from viver.jobs import states

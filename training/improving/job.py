@@ -128,7 +128,7 @@ class Improve(JobKind):
     def _choose(self, so_far: ImprovementJson, number: int) -> None:
         recipe = self.recipe
         sources = self._sources()
-        makers = pools.generators_by_task() if recipe.generate else {}
+        makers = pools.generators_by_task(recipe.difficulty) if recipe.generate else {}
         available = {
             task for source in sources for task in source.entries.values_list("task", flat=True).distinct()
         }

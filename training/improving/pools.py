@@ -18,12 +18,13 @@ from training.improving import choosing
 from viver.errors import ViverError
 
 
-def generators_by_task() -> dict[str, str]:
-    """Of several for one task, the one that has the task's name."""
+def generators_by_task(difficulty: str) -> dict[str, str]:
+    """Those that have this level. Of several for one task, the one that has the task's name."""
     found: dict[str, str] = {}
     for name in generators.names():
-        task = generators.task_of(generators.find(name)).slug
-        if name == task or task not in found:
+        generator = generators.find(name)
+        task = generators.task_of(generator).slug
+        if difficulty in generator.difficulties and (name == task or task not in found):
             found[task] = name
     return found
 

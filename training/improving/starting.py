@@ -39,7 +39,7 @@ def start(recipe: Recipe, *, by: User | None = None, background: bool = True) ->
         datasets.find(slug)
     if recipe.samples > recipe.candidates:
         raise ViverError("`samples` are chosen from the `candidates`, so there cannot be more of them.")
-    Drawing("maze", 0, recipe.difficulty, "").check()  # Every generator has the same levels.
+    Drawing("maze", 0, recipe.difficulty, "").check()  # This generator has every level.
     params = {"recipe": recipe.model_dump()}
     title = f"Improve {recipe.model} into {recipe.name}"
     job = jobs.create(Improve, params, title=title, by=by, queue="gpu", background=background)

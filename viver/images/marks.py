@@ -24,9 +24,10 @@ def _rim(size: Size) -> int:
     return stroke(size) // 2
 
 
-def draw(picture: Image.Image, marks: Sequence[Mark], colour: str) -> Image.Image:
+def draw(picture: Image.Image, marks: Sequence[Mark], colour: str, look: Size | None = None) -> Image.Image:
+    """With `look`, the marks are as large as in a picture of that size."""
     marked = picture.copy()
-    size = picture.size
+    size = look or picture.size
     pen = ImageDraw.Draw(marked)
     # Sorted, so that where marks overlap, the order in which they were made leaves no trace.
     for mark in sorted(marks, key=lambda mark: (len(mark) == 2, *mark)):

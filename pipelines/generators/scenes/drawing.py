@@ -24,6 +24,8 @@ COLOURS: dict[str, Colour] = {
     "blue": (40, 80, 225),
     "purple": (145, 55, 200),
 }
+PLAIN = ("red", "yellow", "green", "blue")
+CORNERS = {"circle": 90, "triangle": 3, "square": 4}  # of the regular polygon that draws each shape
 INK: Colour = (30, 32, 38)
 _OVERSAMPLE = 4
 

@@ -97,6 +97,17 @@ def _ink(formula: str, size: int) -> tuple[Image.Image, int]:
     return Image.fromarray(np.asarray(parsed.image)), round(parsed.height - parsed.depth)
 
 
+def stacked(lines: Sequence[Image.Image], paper: Colour) -> Image.Image:
+    """Pictures of formulas below each other, flush left."""
+    size = max(line.width for line in lines), sum(line.height - MARGIN for line in lines) + MARGIN
+    sheet = Image.new("RGB", size, paper)
+    top = 0
+    for line in lines:
+        sheet.paste(line.crop((0, MARGIN, line.width, line.height)), (0, top + MARGIN))
+        top += line.height - MARGIN
+    return sheet
+
+
 def pictures(formulas: Sequence[str], size: int, paper: Colour) -> list[Image.Image]:
     """All of one size, and on one baseline."""
     inks = [_ink(formula, size) for formula in formulas]

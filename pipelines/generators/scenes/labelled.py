@@ -2,23 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
 
 from inference.images.masks import Mask
+from pipelines.generators.scenes import raytracing
 from pipelines.generators.scenes.drawing import COLOURS, rarest_mark_colour
-from pipelines.generators.scenes.tabletops import Tabletop
+from pipelines.generators.scenes.tabletops import Scene
 from pipelines.user_data import category_names, outlines
 from pipelines.user_data.files import Files
 from viver.errors import ViverError
-from viver.images import pixels
+from viver.images import marks, pixels
 
 # An object is asked about only if it is plain to see.
 MIN_VISIBLE_SHARE = 0.9  # of a solid
 MIN_SIDE_SHARE = 1 / 25  # of a photograph's longer side
+UNMARKED_COLOURS = [colour for colour in COLOURS if colour != "red"]  # A mark on solids is red.
 EXIF_UPRIGHT = 1
 EXIF_FIRST_SIDEWAYS = 5  # From this orientation on, width and height change places.
 
@@ -38,16 +39,22 @@ class Labelled(NamedTuple):
     size: tuple[int, int]
     colour: str  # for a mark
     facts: dict[str, Any]
+    look: tuple[int, int]  # Marks are as large as in a picture of this size.
+
+    def marked(self, *halves: Sequence[marks.Mark]) -> list[Image.Image]:
+        """The picture with each half's marks."""
+        picture = self.picture()
+        return [marks.draw(picture, half, self.colour, self.look) for half in halves]
 
 
-def traced(rng: Random, count: int) -> Labelled:
-    scene = Tabletop(rng, count, [colour for colour in COLOURS if colour != "red"])
+def traced(scene: Scene) -> Labelled:
+    """Its solids must have `UNMARKED_COLOURS`."""
     things = [
         Thing(solid.name, frozenset([solid.shape, solid.colour]), box, mask.copy, shown >= MIN_VISIBLE_SHARE)
         for solid, box, mask, shown in zip(scene.solids, scene.boxes, scene.masks, scene.shown, strict=True)
     ]
     height, width = scene.masks[0].shape
-    return Labelled(things, scene.picture, (width, height), "red", scene.facts)
+    return Labelled(things, scene.picture, (width, height), "red", scene.facts, raytracing.SIZE)
 
 
 def photographed(data: Any, files: Files) -> Labelled:
@@ -68,7 +75,7 @@ def photographed(data: Any, files: Files) -> Labelled:
         outline = partial(mask, found["outline"]) if found["outline"] else None
         name = category_names.noun_phrase(found["name"])
         things.append(Thing(name, frozenset([found["family"]]), box, outline, is_target, not found["crowd"]))
-    return Labelled(things, picture.copy, picture.size, rarest_mark_colour(picture), {})
+    return Labelled(things, picture.copy, picture.size, rarest_mark_colour(picture), {}, picture.size)
 
 
 def _is_as_stored(

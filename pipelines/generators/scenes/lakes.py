@@ -22,8 +22,8 @@ class Lake:
     ice: Colour
 
     @classmethod
-    def invent(cls, rng: Random, size: int) -> "Lake":
-        grid = Grid(size, size, WIDTH // size)
+    def invent(cls, rng: Random, size: int, width: int = WIDTH) -> "Lake":
+        grid = Grid(size, size, width // size)
         gift, *holes = rng.sample(grid.cells, 1 + round(size * size * rng.uniform(0.15, 0.3)))
         return cls(grid, frozenset(holes), gift, mix((205, 232, 250), tint(rng, 0.95), rng.uniform(0, 0.6)))
 
@@ -44,6 +44,18 @@ class Lake:
             if trail[-1] in self.holes or trail[-1] == self.gift:
                 break
         return trail
+
+    def wander(self, rng: Random, start: Cell, length: int) -> list[Cell]:
+        """A winding route over the ice that visits no cell twice. It is empty if none so long was found."""
+        unseen = set(self.frozen) - {start}
+        route = [start]
+        while 0 < len(route) < length:
+            if onward := [cell for cell in self.grid.beside(route[-1]) if cell in unseen]:
+                route.append(rng.choice(onward))
+                unseen.remove(route[-1])
+            else:
+                route.pop()
+        return route
 
     def with_player(self, *cells: Cell) -> list[Image.Image]:
         """A picture for each cell, with the player there."""

@@ -32,9 +32,9 @@ class Labyrinth:
     reach: int  # of a wall, from its middle line
 
     @classmethod
-    def carve(cls, rng: Random, size: int) -> "Labyrinth":
+    def carve(cls, rng: Random, size: int, widths: tuple[int, int] = (360, 480)) -> "Labyrinth":
         """Mostly going on from the newest cell gives long corridors that still branch."""
-        grid = Grid(size, size, rng.randint(360, 480) // size)
+        grid = Grid(size, size, rng.randint(*widths) // size)
         growing = [rng.choice(grid.cells)]
         seen = set(growing)
         passages = set()

@@ -73,6 +73,7 @@ class Camera:
     elevation: float
     distance: float
     focal: float  # in pixels
+    size: tuple[int, int] = SIZE
 
     @cached_property
     def eye(self) -> Floats:
@@ -87,7 +88,7 @@ class Camera:
 
     def project(self, points: Floats) -> Floats:
         seen = (points - self.eye) @ self.axes.T
-        return _floats(seen[:, :2] / seen[:, 2:] * self.focal + _floats(SIZE) / 2)
+        return _floats(seen[:, :2] / seen[:, 2:] * self.focal + _floats(self.size) / 2)
 
     def window(self, points: Floats, scale: int) -> Window:
         """The pixels within which the hull of the points appears."""
@@ -97,7 +98,7 @@ class Camera:
         return np.s_[int(y1) : int(y2), int(x1) : int(x2)]
 
     def rays(self, scale: int) -> Floats:
-        across, down = (_floats((np.arange(n * scale) + 0.5) / scale - n / 2) / self.focal for n in SIZE)
+        across, down = (_floats((np.arange(n * scale) + 0.5) / scale - n / 2) / self.focal for n in self.size)
         right, below, forward = self.axes[:, :, None, None]
         return _floats(right * across + (below * down[:, None] + forward))
 

@@ -1,12 +1,14 @@
-"""Scenes of solids, each of which can be seen and has a name of its own."""
+"""Scenes of solids, each of which can be seen."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import cached_property
 from itertools import product
 from random import Random
-from typing import Any
+from typing import Any, ClassVar
 
+import numpy as np
 from PIL import Image
 
 from inference.images import masks
@@ -18,31 +20,43 @@ from pipelines.generators.scenes.raytracing import SHAPES, SIZE, Camera, Solid
 MIN_VISIBLE_SHARE = 0.6  # of each solid
 GAP = 0.15  # between solids, on the floor
 MAX_PLACINGS = 200  # tries to find room for one solid
+CLUTTER_SIZE = (1152, 864)
 
 
-class Tabletop:
-    def __init__(self, rng: Random, count: int, colours: Sequence[str] = tuple(COLOURS)) -> None:
+class Scene:
+    """A floor, seen from a random side. A subclass places its solids, and then calls `_look`."""
+
+    half_width: ClassVar[float]  # of the part of the floor that solids stand on
+    radii: ClassVar[tuple[float, float]]
+    distances: ClassVar[tuple[float, float]]  # of the camera
+    elevations: ClassVar[tuple[float, float]]  # in degrees
+    size: ClassVar[tuple[int, int]]
+
+    def __init__(self, rng: Random) -> None:
         azimuth = rng.uniform(0, math.tau)
-        distance = rng.uniform(10, 14)
-        self.camera = Camera(azimuth, math.radians(rng.uniform(24, 42)), distance, 68 * distance)
+        distance = rng.uniform(*self.distances)
+        elevation = math.radians(rng.uniform(*self.elevations))
+        self.camera = Camera(azimuth, elevation, distance, 68 * distance, self.size)
         self.sun = raytracing.heading(azimuth + rng.uniform(-1.3, 1.3), math.radians(rng.uniform(42, 58)))
         self.floor = tint(rng, rng.uniform(0.7, 0.88), 0.08)
-        # Few colours, so that solids have look-alikes.
-        kinds = list(product(SHAPES, rng.sample(colours, count // 2 + 1)))
         self.solids: list[Solid] = []
-        for shape, colour in rng.sample(kinds, count):
-            self.solids.append(self._place(rng, shape, colour))
+
+    def _look(self) -> None:
+        """Find each solid's pixels, and the share of it that shows."""
         traced = raytracing.trace(self.solids, self.camera)
-        self.masks = [traced.owner == number for number in range(count)]
-        self.shown = [int(mask.sum()) / area for mask, area in zip(self.masks, traced.areas, strict=True)]
-        require(min(self.shown) >= MIN_VISIBLE_SHARE)
-        self.boxes = [masks.box(mask) for mask in self.masks]
+        self.masks = [traced.owner == number for number in range(len(self.solids))]
+        counts = [int(np.count_nonzero(mask)) for mask in self.masks]
+        self.shown = [count / area for count, area in zip(counts, traced.areas, strict=True)]
+
+    @cached_property
+    def boxes(self) -> list[list[int]]:
+        return [masks.box(mask) for mask in self.masks]
 
     def _place(self, rng: Random, shape: str, colour: str) -> Solid:
         for _ in range(MAX_PLACINGS):
-            x = rng.uniform(-4.5, 4.5)
-            y = rng.uniform(-4.5, 4.5)
-            radius = rng.uniform(0.38, 0.66)
+            x = rng.uniform(-self.half_width, self.half_width)
+            y = rng.uniform(-self.half_width, self.half_width)
+            radius = rng.uniform(*self.radii)
             solid = Solid(shape, colour, x, y, radius, turn=rng.uniform(0, math.pi / 2))
             if self._stands_apart(solid) and self._is_in_view(solid):
                 return solid
@@ -56,7 +70,7 @@ class Tabletop:
 
     def _is_in_view(self, solid: Solid) -> bool:
         corners = self.camera.project(solid.corners)
-        return bool((corners > 0).all() and (corners < SIZE).all())
+        return bool((corners > 0).all() and (corners < self.size).all())
 
     def depth(self, number: int) -> float:
         """How far a solid stands from the camera, along the floor in the direction of view."""
@@ -70,3 +84,42 @@ class Tabletop:
     @property
     def facts(self) -> dict[str, Any]:
         return {"camera": asdict(self.camera), "solids": [solid._asdict() for solid in self.solids]}
+
+
+class Tabletop(Scene):
+    """A few solids, each with a name of its own."""
+
+    half_width = 4.5
+    radii = (0.38, 0.66)
+    distances = (10, 14)
+    elevations = (24, 42)
+    size = SIZE
+
+    def __init__(self, rng: Random, count: int, colours: Sequence[str] = tuple(COLOURS)) -> None:
+        super().__init__(rng)
+        # Few colours, so that solids have look-alikes.
+        kinds = list(product(SHAPES, rng.sample(colours, count // 2 + 1)))
+        for shape, colour in rng.sample(kinds, count):
+            self.solids.append(self._place(rng, shape, colour))
+        self._look()
+        require(min(self.shown) >= MIN_VISIBLE_SHARE)
+
+
+class Clutter(Scene):
+    """Up to `count` small solids that partly hide each other. Many have the same name."""
+
+    half_width = 9
+    radii = (0.3, 0.4)
+    distances = (24, 28)
+    elevations = (34, 44)
+    size = CLUTTER_SIZE
+
+    def __init__(self, rng: Random, count: int, colours: Sequence[str] = tuple(COLOURS)) -> None:
+        super().__init__(rng)
+        for _ in range(count):
+            self.solids.append(self._place(rng, rng.choice(SHAPES), rng.choice(colours)))
+        self._look()
+        if min(self.shown) < MIN_VISIBLE_SHARE:
+            shares = zip(self.solids, self.shown, strict=True)
+            self.solids = [solid for solid, share in shares if share >= MIN_VISIBLE_SHARE]
+            self._look()

@@ -15,6 +15,7 @@ Tile = dict[str, Any]  # by attribute; one with a direction shows arrows
 SIDE = 92  # of a cell, in pixels
 GLYPH = 36  # the side of one shape
 DIRECTIONS = ("up", "up-right", "right", "down-right", "down", "down-left", "left", "up-left")
+NOUNS = {"shape": "shape", "colour": "colour", "count": "number of shapes", "direction": "direction"}
 VALUES: dict[str, tuple[Any, ...]] = {
     "shape": ("circle", "square", "triangle", "star", "cross", "diamond"),
     "colour": tuple(COLOURS),

@@ -40,6 +40,16 @@ def maze(prompt, images, facts):
         one = first.cell_of("blue")
         other = last.cell_of("blue")
         return np.abs(np.subtract(one, other)).sum() == 1 and not first.has_wall(one, other)
+    if listed := re.search(r"of one cell each: (.*?)\.", prompt):
+        cell = first.cell_of("blue")
+        for move in listed[1].split(", "):
+            onward = tuple(
+                np.add(cell, {"left": (0, -1), "right": (0, 1), "up": (-1, 0), "down": (1, 0)}[move])
+            )
+            if first.has_wall(cell, onward):
+                return False
+            cell = onward
+        return cell == last.cell_of("blue")
     path = [first.cell_of("green")]
     while onward := [cell for cell in first.line_from(path[-1]) if cell not in path]:
         if first.has_wall(path[-1], onward[0]):
@@ -55,7 +65,7 @@ def frozenlake(prompt, images, facts):
         tiles[cell] = "H" if board.value[board.at(cell[0], cell[1] - 0.33)] < 0.5 else "F"
     tiles[board.cell_of("yellow")] = "G"
     tiles[board.cell_of("red")] = "S"
-    game = gymnasium.make("FrozenLake-v1", desc=["".join(row) for row in tiles], is_slippery=False)
+    game = gymnasium.make("FrozenLake-v1", desc=["".join(row) for row in tiles], is_slippery=False).unwrapped
     game.reset()
     for action in re.search(r"actions?: (.*?)\.", prompt)[1].split(", "):
         state, reward, is_over, *_ = game.step(["left", "down", "right", "up"].index(action))

@@ -1,6 +1,7 @@
 """Screens are read by matching lettering. Charts and formulas are made again from the prompt."""
 
 import re
+from functools import cache
 
 import cv2
 import matplotlib
@@ -48,8 +49,45 @@ def _match(picture, words, size):
     return score, (x, y + lettering.shape[0] / 2)
 
 
+def _read_entry(picture, entry):
+    """Its number, its tag's colour, and whether it is starred and switched on."""
+    cell = picture.crop(entry["box"])
+    assert _match(cell, entry["number"], 15)[0] > 0.93
+    found = colours.masks(cell)
+    tag = max(found, key=lambda name: found[name][:34, :30].sum())
+    is_starred = colours.painted(cell, (240, 190, 20)).sum() > 30
+    # A switch is on if its white knob is in its right half.
+    window = np.asarray(cell)[-32:-6, -162:-118]
+    ground = window[13, 1]
+    middle_row = window[np.argmax((window != ground).any(-1).sum(1)) + 2]
+    knob = np.flatnonzero((middle_row[5:39] == 255).all(-1)).mean()
+    return int(re.sub(r"\D", "", entry["number"])), tag, is_starred, knob > 17
+
+
+def _reaches_the_goal(prompt, picture, facts):
+    goal = re.search(
+        r"the (\w+) (\w+) \w+ among those that are (not )?starred, .* switched (\w+) .* tagged (\w+)", prompt
+    )
+    ordinal, end, unstarred, switched, banned = goal.groups()
+    matching = []
+    for entry in facts["entries"]:
+        number, tag, is_starred, is_on = _read_entry(picture, entry)
+        if is_starred != bool(unstarred) and is_on == (switched == "on") and tag != banned:
+            matching.append((number, entry["box"]))
+    matching.sort(reverse=end in ("largest", "dearest"))
+    left, top, right, bottom = matching[["third", "fourth", "fifth"].index(ordinal) + 2][1]
+    x1, y1, x2, y2 = box = colours.box(colours.painted(picture))
+    [icon] = [
+        icon for icon, words in {"✕": "rid of", "✉": "email", "✎": "correct"}.items() if words in prompt
+    ]
+    is_inside = left <= x1 and x2 <= right and top <= y1 and y2 <= bottom
+    return is_inside and _match(picture.crop(box), icon, 20)[0] > 0.93
+
+
 def gui(prompt, images, facts):
     picture = images[0]
+    if "for this goal" in prompt:
+        return _reaches_the_goal(prompt, picture, facts)
     instruction = prompt.partition(": ")[2]
     x1, y1, x2, y2 = box = colours.box(colours.painted(picture))
     quoted = re.search("“(.*)”|page (\\d)", instruction)
@@ -91,11 +129,20 @@ def _cropped(ink):
 def latex(prompt, images, facts):
     grey = np.asarray(images[0].convert("L"), float)
     shown = _cropped(255 - grey * 255 / grey[0, 0])
+    if not prompt.startswith(r"\begin{array}"):
+        return _shows(shown, prompt)
+    formulas = [line.removesuffix(r" \\") for line in prompt.splitlines()[1:-1]]
+    rows = np.flatnonzero(shown.any(axis=1))
+    lines = np.split(shown, rows[:-1][np.diff(rows) > 20] + 1)
+    return all(_shows(_cropped(line), formula) for line, formula in zip(lines, formulas, strict=True))
 
+
+def _shows(shown, prompt):
+    @cache
     def typeset(size):
         letters = FontProperties(size=size, math_fontfamily="cm")
         return _cropped(np.asarray(MathTextParser("agg").parse(f"${prompt}$", 72, letters).image))
 
-    size = round(40 * shown.shape[1] / typeset(40).shape[1])
+    size = round(27 * shown.shape[1] / typeset(27).shape[1])
     expected = (typeset(size + step) for step in (0, 1, -1))
     return any(ink.shape == shown.shape and np.abs(ink - shown).max() < 8 for ink in expected)

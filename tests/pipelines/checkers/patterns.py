@@ -46,8 +46,10 @@ def _keeps(rule, cells):
     grid = np.vectorize(lambda cell: cell[noun], otypes=[object])(cells)
     if turn := re.search(r"turn by (\d+)° (anti)?clockwise", rule):
         return (np.diff(grid) % 8 == int(turn[1]) // 45 * (-1 if turn[2] else 1) % 8).all()
-    if period := re.search(r"repeats every (\d) cells", rule):
-        return (grid[:, int(period[1]) :] == grid[:, : -int(period[1])]).all()
+    if period := re.search(r"repeats every (\d+) cells", rule):
+        return (grid.ravel()[int(period[1]) :] == grid.ravel()[: -int(period[1])]).all()
+    if shift := re.search(r"moved (\d) cells to the right", rule):
+        return (grid[1:] == np.roll(grid[:-1], int(shift[1]), axis=1)).all()
     [kept] = [
         holds()
         for words, holds in {
@@ -70,12 +72,18 @@ def patterns(prompt, images, facts):
     return all(_keeps(rule, cells) for rule in rules)
 
 
-def shapes(prompt, pictures, facts):
+def _flat_shapes(mask):
     """A shape is told by the share of its enclosing circle that it fills."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
+    for number, (x, y, width, height, area) in enumerate(stats[1:], 1):
+        _, radius = cv2.minEnclosingCircle(np.argwhere(labels[y : y + height, x : x + width] == number))
+        yield ["triangle", "square", "circle"][np.digitize(area / (np.pi * radius**2), [0.55, 0.85])]
+
+
+def shapes(prompt, pictures, facts):
+    found = colours.masks(pictures[0])
+    if counted := re.fullmatch(r"The (\w+)s number exactly: (.*)\.", prompt):
+        claims = (claim.split() for claim in counted[2].split(", "))
+        return all(list(_flat_shapes(found[colour])).count(counted[1]) == int(n) for n, colour in claims)
     _, name, _, colour = prompt.rstrip(".").split()
-    if not (mask := colours.masks(pictures[0])[colour]).any():
-        return False
-    _, radius = cv2.minEnclosingCircle(np.argwhere(mask))
-    return ["triangle", "square", "circle"][
-        np.digitize(mask.sum() / (np.pi * radius**2), [0.52, 0.8])
-    ] == name
+    return name in _flat_shapes(found[colour])

@@ -2,11 +2,21 @@
 
 import re
 from itertools import pairwise, product
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from tests.pipelines.checkers import colours
+
+
+class Seen(NamedTuple):
+    name: str
+    foot: np.ndarray
+    mask: np.ndarray
+
+    def is_a(self, group):
+        return group in self.name.split()
 
 
 def _surface(solid):
@@ -26,7 +36,7 @@ def _surface(solid):
 
 
 def see(picture, facts):
-    """By name: where each solid touches the floor in the picture, and the part of it that shows."""
+    """Each solid's name, where it touches the floor in the picture, and the part of it that shows."""
     azimuth, elevation, distance, focal = (
         facts["camera"][k] for k in ("azimuth", "elevation", "distance", "focal")
     )
@@ -45,22 +55,81 @@ def see(picture, facts):
     solids = sorted(facts["solids"], key=lambda s: -np.hypot(*(back[:2] * distance - (s["x"], s["y"]))))
     owners = np.zeros(picture.size[::-1], np.uint8)
     found = colours.masks(picture, saturation=0.4)
-    seen = {}
+    seen = []
     for number, solid in enumerate(solids, 1):
         cv2.fillConvexPoly(owners, cv2.convexHull(project(_surface(solid)).astype(np.int32)), number)
     marked = cv2.dilate(colours.painted(picture).astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
     for number, solid in enumerate(solids, 1):
         mask = owners == number
         assert found[solid["colour"]][mask & ~marked].mean() > 0.8
-        seen[f"the {solid['colour']} {solid['shape']}"] = project([(solid["x"], solid["y"], 0)])[0], mask
-    assert len(seen) == len(solids)
+        seen.append(
+            Seen(f"the {solid['colour']} {solid['shape']}", project([(solid["x"], solid["y"], 0)])[0], mask)
+        )
     stray = np.any([mask for name, mask in found.items() if name != "red"], axis=0) & (owners == 0)
     assert stray.sum() < 0.03 * (owners > 0).sum()
     return seen
 
 
+def _by_name(seen):
+    named = {solid.name: solid for solid in seen}
+    assert len(named) == len(seen)
+    return named
+
+
+# The direction in the picture in which one counts from each side, and in which each relation points.
+FROM = {"left": (1, 0), "right": (-1, 0), "front": (0, -1), "back": (0, 1)}
+TOWARDS = {"to the right of": (1, 0), "to the left of": (-1, 0), "behind": (0, -1), "in front of": (0, 1)}
+ORDINALS = ["first", "second", "third", "fourth", "fifth"]
+
+
+def _row(seen, group, side):
+    return sorted((solid for solid in seen if solid.is_a(group)), key=lambda solid: solid.foot @ FROM[side])
+
+
+def _lies(solid, relation, other):
+    gap = (solid.foot - other.foot) @ TOWARDS[relation]
+    assert solid is other or abs(gap) > 15, "a near tie"
+    return gap > 0
+
+
+def _nth(row, ordinal, side):
+    found = row[ORDINALS.index(ordinal)]
+    assert all(abs((found.foot - other.foot) @ FROM[side]) > 15 for other in row if other is not found)
+    return found
+
+
+def _referred_to(prompt, seen):
+    ordinal, group, side = re.search(r"A is the (\w+) (\w+)(?: object)? from the (\w+)", prompt).groups()
+    found = _nth(_row(seen, group, side), ordinal, side)
+    steps = re.findall(r"Of the (\w+?)(?: object)?s (.*?) [AB], [BC] is the (\w+) from the (\w+)", prompt)
+    assert len(steps) == 2
+    for group, relation, ordinal, side in steps:
+        found = _nth(
+            [solid for solid in _row(seen, group, side) if _lies(solid, relation, found)], ordinal, side
+        )
+    return found
+
+
+def _holds_in_clutter(prompt, seen):
+    if listed := re.search(
+        r"From the (\w+), the first (\d+) (\w+?)(?: object)?s are, in order: (.*)\.", prompt
+    ):
+        row = _row(seen, listed[3], listed[1])[: int(listed[2])]
+        return all(solid.is_a(word) for solid, word in zip(row, listed[4].split(", "), strict=True))
+    found = _referred_to(prompt, seen)
+    if kind := re.search(r"C is (\w+) and is a (\w+)\.$", prompt):
+        return found.is_a(kind[1]) and found.is_a(kind[2])
+    relation, group, side = re.search(
+        r"\. C is ([a-z ]+) the first (\w+)(?: object)? from the (\w+)\.$", prompt
+    ).groups()
+    return _lies(found, relation, _nth(_row(seen, group, side), "first", side))
+
+
 def spatial(prompt, images, facts):
-    feet = {name: foot for name, (foot, _) in see(images[0], facts).items()}
+    seen = see(images[0], facts)
+    if not prompt.startswith("Seen from"):
+        return _holds_in_clutter(prompt, seen)
+    feet = {name: solid.foot for name, solid in _by_name(seen).items()}
     # How far each is towards a side. What is nearer stands lower in the picture.
     ways = {
         "left": (-1, 0),
@@ -85,7 +154,10 @@ def spatial(prompt, images, facts):
 
 
 def _named(prompt, images, facts):
-    return see(images[0], facts)[re.search(r"(the \w+ \w+)\.$", prompt)[1]][1]
+    seen = see(images[0], facts)
+    if prompt.endswith(" C."):
+        return _referred_to(prompt, seen).mask
+    return _by_name(seen)[re.search(r"(the \w+ \w+)\.$", prompt)[1]].mask
 
 
 def bounding_box(prompt, images, facts):
@@ -98,3 +170,21 @@ def pointing(prompt, images, facts):
     share = _named(prompt, images, facts)[colours.painted(images[0])].mean()
     assert share in (0, 1), "a near tie"
     return share == 1
+
+
+def objects(prompt, images, facts):
+    names = [solid.name for solid in see(images[0], facts)]
+    listed = re.findall(r"\b(an?|\d+) (\w+ (?:cube|sphere|cylinder|cone))", prompt)
+    assert len(listed) == 1 + prompt.count(",") + prompt.count(" and ")
+    return all(names.count(f"the {kind}") >= (int(n) if n.isdigit() else 1) for n, kind in listed)
+
+
+def counting(prompt, images, facts):
+    _, _, _, centres = cv2.connectedComponentsWithStats(colours.painted(images[0]).astype(np.uint8))
+    columns, rows = centres[1:].round().astype(int).T
+    kinds = re.findall(r"every (\w+)(?: object)?(?: that is not (?:a )?(\w+))?", prompt)
+    seen = see(images[0], facts)
+    points = [solid.mask[rows, columns].sum() for solid in seen]
+    assert sum(points) == len(rows), "a point is on the floor"
+    wanted = [any(solid.is_a(group) and not solid.is_a(unless) for group, unless in kinds) for solid in seen]
+    return points == wanted

@@ -1,0 +1,1 @@
+"""The expert level, where it needs scenes or questions of its own."""
