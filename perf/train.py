@@ -26,13 +26,14 @@ def viver(*arguments: object) -> Any:
     )
 
 
-def train(seed: int, control: bool) -> Any:
+def train(seed: int, control: bool, config: Path = CONFIG, **settings: object) -> Any:
     changes = {
         "name": f"{'control' if control else 'dapo'}-{seed}",
         "seed": seed,
         "shuffle_labels": json.dumps(control),
+        **settings,
     }
-    number = viver("train", CONFIG, *(f"--set={name}={value}" for name, value in changes.items()))["training"]
+    number = viver("train", config, *(f"--set={name}={value}" for name, value in changes.items()))["training"]
     found = viver("training", "show", number)
     print(
         json.dumps({name: found[name] for name in ("name", "facts", "tests", "steps", "warnings")}),

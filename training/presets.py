@@ -61,16 +61,17 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 PRESETS["cpu-yes-no"] = PRESETS["cpu"] | {
     "reply_style": "yes-no",
-    "steps": 60,
+    "steps": 50,
     "prompts": 8,
     "mini_batch": 8,
-    "rollouts": 8,
-    "learning_rate": 1e-4,
+    "micro_batch": 128,
+    "learning_rate": 2e-4,
+    "temperature": 1.6,  # At 1, the model is so sure that most groups have only one answer.
     "max_reply_tokens": 4,
     "overlong_tokens": 0,
-    "sampling_rounds": 1,
     "warmup_steps": 0,
-    "save_every": 20,
+    "test_every": 50,
+    "save_every": 10,
 }
 PRESET_NAMES = {
     "paper": "The paper's",

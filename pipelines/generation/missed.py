@@ -44,7 +44,7 @@ class PassedOver(NamedTuple):
 
 
 class GenerateMissed(Generate, ModelJob):
-    """A pair is missed if a half gets the wrong verdict. A reply with no verdict is no miss."""
+    """A pair is missed if both halves get a verdict, and one is wrong. A reply with no verdict is no miss."""
 
     name = "generate-missed"
 
@@ -78,10 +78,11 @@ class GenerateMissed(Generate, ModelJob):
     def _try(self, pair: EncodedPair) -> EncodedPair | PassedOver:
         said = [self._ask(half) for half in pair.halves]
         on_true, on_false = said
-        if on_true.answer is False or on_false.answer is True:
+        gap = on_true.gap or on_false.gap
+        if not gap and (on_true.answer, on_false.answer) != (True, False):
             verdicts = [{"answer": each.answer, "explanation": each.explanation} for each in said]
             return replace(pair, miss={"model": self.model, "verdicts": verdicts})
-        return PassedOver(on_true.gap or on_false.gap)
+        return PassedOver(gap)
 
     def _ask(self, half: Content) -> Said:
         claim = Claim(half.question, image_store.Files(half.images), half.prompt, half.task in CAPTION_TASKS)

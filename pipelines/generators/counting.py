@@ -15,7 +15,7 @@ from pipelines.generators.pointing import point_on
 from pipelines.generators.scenes import labelled
 from pipelines.generators.scenes.labelled import UNMARKED_COLOURS, Labelled, Thing
 from pipelines.generators.scenes.raytracing import SHAPES
-from pipelines.generators.scenes.tabletops import Clutter
+from pipelines.generators.scenes.tabletops import Clutter, WideClutter
 from pipelines.user_data import category_names, coco
 from pipelines.user_data.files import Files
 from viver.images import marks
@@ -37,7 +37,8 @@ class Counting(Generator):
 
     def draw(self, order: Order) -> Pair:
         rng = order.rng
-        scene = labelled.traced(Clutter(rng, order.by_difficulty(12, 24, 44, 110), UNMARKED_COLOURS))
+        kind = WideClutter if order.is_expert else Clutter
+        scene = labelled.traced(kind(rng, order.by_difficulty(12, 22, 36, 420), UNMARKED_COLOURS))
         shape, other_shape = rng.sample(SHAPES, 2)
         colour, other_colour = rng.sample(UNMARKED_COLOURS, 2)
 
@@ -85,7 +86,10 @@ def _point_on_solid(order: Order, scene: Labelled, thing: Thing) -> Mark:
     x1, y1, x2, y2 = thing.box
     inside = np.pad(thing.mask()[y1:y2, x1:x2], 1).astype(np.uint8)
     depth = cv2.distanceTransform(inside, cv2.DIST_L2, 5)[1:-1, 1:-1]
-    row, column = pick(order.rng, np.argwhere(depth >= marks.radius(scene.look) + 2).tolist())
+    # On a thin or partly hidden solid, the point goes to the widest place.
+    row, column = order.rng.choice(
+        np.argwhere(depth >= min(marks.radius(scene.look) + 2, depth.max())).tolist()
+    )
     return x1 + column, y1 + row
 
 

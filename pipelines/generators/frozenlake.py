@@ -35,8 +35,8 @@ class FrozenLake(Generator):
 def _long_game(order: Order) -> Pair:
     """A large board, and a route that winds over it."""
     rng = order.rng
-    lake = Lake.invent(rng, rng.randint(20, 24), width=960)
-    route = lake.wander(rng, rng.choice(lake.frozen), rng.randint(60, 80))
+    lake = Lake.invent(rng, rng.randint(44, 50), width=1900)
+    route = lake.wander(rng, rng.choice(lake.frozen), rng.randint(160, 200))
     require(route)
     if order.variant == "outcome":
         return _outcome(order, replace(lake, gift=route[-1]), route)

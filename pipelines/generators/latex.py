@@ -23,7 +23,7 @@ _FAMILIES = r"""
 LOOK_ALIKES = [family.split() for family in _FAMILIES.split(";")]
 KINDS = [list("0123456789"), formulas.LETTERS]  # An easy pair swaps any digit or letter for another.
 MIN_CHANGED_PIXELS = 20
-EXPERT_LINES = 10
+EXPERT_LINES = 20
 
 
 class Edit(NamedTuple):
@@ -41,7 +41,7 @@ class Latex(Generator):
 
     def draw(self, order: Order) -> Pair:
         if order.is_expert:
-            return _compare_lines(order, [formulas.invent(order.rng, 7, 2) for _ in range(EXPERT_LINES)])
+            return _compare_lines(order, [formulas.invent(order.rng, 11, 2) for _ in range(EXPERT_LINES)])
         terms, depth = order.by_difficulty((2, 1), (3, 1), (4, 2))
         return _compare(order, formulas.invent(order.rng, terms, depth))
 
@@ -75,7 +75,7 @@ def _compare(order: Order, formula: str) -> Pair:
 
 
 def _compare_lines(order: Order, lines: list[str]) -> Pair:
-    """An array of formulas, one of which differs."""
+    """Many formulas, one of which differs."""
     rng = order.rng
     at = rng.randrange(len(lines))
     lines[at], drawn, why = _two_readings(order, lines[at])
@@ -86,7 +86,7 @@ def _compare_lines(order: Order, lines: list[str]) -> Pair:
     )
     changed = formulas.pictures([lines[at], drawn], size, paper)
     true, false = (formulas.stacked([*above, line, *below], paper) for line in changed)
-    source = "\\begin{array}{l}\n" + " \\\\\n".join(lines) + "\n\\end{array}"
+    source = "\\begin{aligned}\n& " + " \\\\\n& ".join(lines) + "\n\\end{aligned}"
     return _pair(source, true, false, f"Line {at + 1} differs. {why}")
 
 

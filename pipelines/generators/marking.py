@@ -10,7 +10,7 @@ from pipelines.generators.expert import references
 from pipelines.generators.interface import DIFFICULTIES, Generator, Half, Order, Pair, Source, pick
 from pipelines.generators.scenes import labelled
 from pipelines.generators.scenes.labelled import UNMARKED_COLOURS, Labelled, Thing
-from pipelines.generators.scenes.tabletops import Clutter, Tabletop
+from pipelines.generators.scenes.tabletops import Tabletop, WideClutter
 from pipelines.user_data import coco
 from pipelines.user_data.files import Files
 from viver.images import marks
@@ -67,7 +67,7 @@ class Marking(Generator):
 
     def _mark_by_reference(self, order: Order) -> Pair:
         """The false mark is on the solid that one miscount would lead to."""
-        clutter = Clutter(order.rng, references.SOLIDS, UNMARKED_COLOURS)
+        clutter = WideClutter(order.rng, references.SOLIDS, UNMARKED_COLOURS)
 
         def suits(one: int, other: int) -> bool:
             is_plain = min(clutter.shown[one], clutter.shown[other]) >= labelled.MIN_VISIBLE_SHARE

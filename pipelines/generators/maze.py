@@ -15,8 +15,8 @@ class Maze(Generator):
     difficulties = DIFFICULTIES
 
     def draw(self, order: Order) -> Pair:
-        size = order.rng.randint(*order.by_difficulty((4, 6), (7, 10), (11, 15), (28, 32)))
-        maze = Labyrinth.carve(order.rng, size, (900, 1000) if order.is_expert else (360, 480))
+        size = order.rng.randint(*order.by_difficulty((4, 6), (7, 10), (11, 15), (58, 64)))
+        maze = Labyrinth.carve(order.rng, size, (1850, 1950) if order.is_expert else (360, 480))
         if order.variant.startswith("path"):
             return _path(order, maze)
         return _walk(order, maze) if order.is_expert else _step(order, maze)
@@ -67,7 +67,7 @@ def _walk(order: Order, maze: Labyrinth) -> Pair:
     rng = order.rng
     grid = maze.grid
     routes = grid.routes(rng.choice(grid.cells), maze.is_open).values()
-    path = pick(rng, [route for route in routes if 30 < len(route) <= 40])
+    path = pick(rng, [route for route in routes if 100 < len(route) <= 120])
     start, end = path[0], path[-1]
     moves = [name for here, there in pairwise(path) for name in MOVES if moved(here, MOVES[name]) == there]
     if order.variant == "step-wall":

@@ -9,13 +9,13 @@ from annotation.samples.content import Problem
 from pipelines.generators.interface import DIFFICULTIES, Generator, Half, Order, Pair, Source, pick, require
 from pipelines.generators.scenes import labelled
 from pipelines.generators.scenes.raytracing import SHAPES
-from pipelines.generators.scenes.tabletops import Clutter, Tabletop
+from pipelines.generators.scenes.tabletops import Tabletop, WideClutter
 from pipelines.user_data import category_names, coco
 from pipelines.user_data.files import Files
 
 PARTNERS = 6  # So many of the next photographs, in the order of their contents, are tried beside each.
 NO_DIFFERENCE = "neither has a large object that the other is known to lack."
-EXPERT_SOLIDS = 110
+EXPERT_SOLIDS = 420
 EXPERT_KINDS = 10  # that a prompt lists
 
 
@@ -107,7 +107,7 @@ def _listed(phrases: Sequence[str]) -> str:
 
 def _with_numbers(order: Order) -> Pair:
     """Both halves ask for the same number, of two kinds. One of those kinds is one short."""
-    scene = Clutter(order.rng, EXPERT_SOLIDS)
+    scene = WideClutter(order.rng, EXPERT_SOLIDS)
     counts = Counter(f"{solid.colour} {solid.shape}" for solid in scene.solids)
     plural = [kind for kind in counts if counts[kind] > 1]
     options = [(full, short) for full, short in permutations(plural, 2) if counts[full] == counts[short] + 1]

@@ -74,7 +74,7 @@ def synthesize(folder):
 
 
 def generate_missed(folder):
-    return generation.start(Drawing("maze"), 3, "mazes", missed_by="m", workers=1, background=False)
+    return generation.start(Drawing("shapes"), 3, "shapes", missed_by="m", workers=1, background=False)
 
 
 def refine(folder):

@@ -18,7 +18,7 @@ API = "/api/v1/generators"
 
 def test_the_api_previews_and_queues(admin):
     client = client_for(admin)
-    assert len(client.get(API).json()["generators"]) == 12
+    assert len(client.get(API).json()["generators"]) == 14
     [pair] = client.get(f"{API}/maze/preview", {"pairs": 1, "seed": 4, "variant": "step-wall"}).json()[
         "pairs"
     ]

@@ -1,4 +1,4 @@
-"""One small change in a figure of six panels."""
+"""One small change in a figure of twelve panels."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -29,9 +29,8 @@ class Change(NamedTuple):
 
 def draw(order: Order) -> Pair:
     rng = order.rng
-    figure = [Panel.invent(rng, kind) for kind in rng.sample(KINDS, len(KINDS))]
-    kind = rng.choice(KINDS_BY_VARIANT[order.variant])
-    at = [panel.kind for panel in figure].index(kind)
+    figure = [Panel.invent(rng, kind) for kind in rng.sample(2 * KINDS, panels.ROWS * panels.COLUMNS)]
+    at = rng.choice([at for at, panel in enumerate(figure) if panel.kind in KINDS_BY_VARIANT[order.variant]])
     change = CHANGES[order.variant](rng, figure[at], rng.randrange(len(figure[at].series)))
     coded, drawn = order.either_way(figure[at], change.panel)
     figure[at] = coded

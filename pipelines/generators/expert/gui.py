@@ -22,7 +22,7 @@ def draw(order: Order) -> Pair:
         each for each in entries if (each.is_starred, each.is_on) == (is_starred, is_on) and each.tag != tag
     ]
     matching.sort(key=lambda entry: entry.number, reverse=end == 1)
-    lower = rng.choice([3, 4])
+    lower = rng.choice([7, 8, 9, 10, 11])
     require(len(matching) > lower + 1)
     rank, other_rank = order.either_way(lower, lower + 1)
     target = matching[rank - 1]

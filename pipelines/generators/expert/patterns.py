@@ -12,9 +12,9 @@ from pipelines.generators.scenes.drawing import tint
 from pipelines.generators.scenes.grids import Cell, Grid, named
 from pipelines.generators.scenes.tiles import NOUNS, VALUES
 
-SIZE = 10
-PERIODS = (7, 11, 13, 17)  # None shares a factor with the size.
-SHIFTS = (2, 3, 4)
+SIZE = 21
+PERIODS = (11, 13, 17, 19, 23)  # None of these numbers shares a factor with the size.
+SHIFTS = (4, 5, 8, 10)
 
 
 class Rule(NamedTuple):
@@ -44,7 +44,7 @@ def draw(order: Order) -> Pair:
         subject = f"This {SIZE}×{SIZE} grid"
         rule_of, numbers = _shifted, rng.sample(SHIFTS, len(attributes))
     else:
-        subject = f"This sequence of {SIZE * SIZE} cells, which is read row by row,"
+        subject = f"This sequence of {SIZE * SIZE} cells, in rows of {SIZE},"
         rule_of, numbers = _repeating, rng.sample(PERIODS, len(attributes))
     rules = {name: rule_of(NOUNS[name], number) for name, number in zip(attributes, numbers, strict=True)}
     values = {name: _values(rng, grid, name, rule) for name, rule in rules.items()}

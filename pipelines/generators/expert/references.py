@@ -11,13 +11,13 @@ from pipelines.generators.interface import Redraw
 from pipelines.generators.scenes.raytracing import SHAPES
 from pipelines.generators.scenes.tabletops import Scene
 
-SOLIDS = 80
+SOLIDS = 320
 TERMS = (
     "Left and right go by the middle of each object in the picture. "
     "An object that stands lower in the picture is further in front."
 )
 LETTERS = "ABC"
-ORDINALS = {1: "first", 2: "second", 3: "third", 4: "fourth", 5: "fifth"}
+ORDINALS = {7: "seventh", 8: "eighth", 9: "ninth", 10: "tenth", 11: "eleventh", 12: "twelfth"}
 # Counting from a side goes on to the solids that lie this way from the last one.
 BEYOND = {"left": "to the right of", "right": "to the left of", "front": "behind", "back": "in front of"}
 # Solids whose order matters are at least so many pixels apart.
@@ -44,19 +44,23 @@ class Positions:
             for group in solid.shape, solid.colour:
                 self.groups.setdefault(group, []).append(number)
 
-    def row(self, group: str, side: str) -> list[int]:
-        return sorted(self.groups[group], key=lambda number: self.distances[side][number])
+        self.rows = {
+            (group, side): sorted(members, key=self.distances[side].item)
+            for (group, members), side in product(self.groups.items(), BEYOND)
+        }
 
     def gap(self, side: str, first: int, second: int) -> float:
         """How much further from the side the second is."""
         return float(self.distances[side][second] - self.distances[side][first])
 
     def is_clear_of(self, side: str, one: int, others: Sequence[int]) -> bool:
-        return all(abs(self.gap(side, one, other)) >= MARGINS[side] for other in others if other != one)
+        distances = self.distances[side]
+        gaps = distances[[other for other in others if other != one]] - distances[one]
+        return bool((abs(gaps) >= MARGINS[side]).all())
 
     def follow(self, step: Step, origin: int | None) -> int | None:
         """The solid that a step leads to, unless there is none or a near tie decides it."""
-        row = self.row(step.group, step.side)
+        row = self.rows[step.group, step.side]
         if origin is not None:
             if not self.is_clear_of(step.side, origin, row):
                 return None

@@ -1,18 +1,17 @@
-"""Many flat shapes, and how many of them have each colour."""
+"""A thousand flat shapes, of which one may have a colour that its kind should lack."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from PIL import Image, ImageDraw
 
-from pipelines.generators.interface import Half, Order, Pair, pick
+from pipelines.generators.interface import Half, Order, Pair
 from pipelines.generators.scenes.drawing import COLOURS, CORNERS, PLAIN
 from pipelines.generators.scenes.grids import Grid
 
-GRID = Grid(14, 16, 60)
+GRID = Grid(32, 38, 52)
 RADIUS = 19
-PLAY = 9  # how far a shape may lie from the middle of its cell, in pixels
+PLAY = 6  # how far a shape may lie from the middle of its cell, in pixels
 
 
 class Shape(NamedTuple):
@@ -31,24 +30,20 @@ def _picture(shapes: Sequence[Shape], grey: int) -> Image.Image:
     return picture
 
 
-def _counts(shapes: Sequence[Shape], name: str) -> str:
-    counts = Counter(shape.colour for shape in shapes if shape.name == name)
-    return ", ".join(f"{counts[colour]} {colour}" for colour in PLAIN)
-
-
 def draw(order: Order) -> Pair:
-    """One shape changes its colour, and either picture may be the one that is counted."""
+    """Each kind of shape lacks one colour. In the false half, a single shape has it."""
     rng = order.rng
+    lacking = dict(zip(CORNERS, rng.sample(PLAIN, len(CORNERS)), strict=True))
     shapes = []
-    for cell in rng.sample(GRID.cells, rng.randint(150, 180)):
+    for cell in rng.sample(GRID.cells, rng.randint(1000, 1150)):
         x, y = (middle + rng.randint(-PLAY, PLAY) for middle in GRID.centre(cell))
-        shapes.append(Shape(rng.choice(list(CORNERS)), rng.choice(PLAIN), x, y, rng.randint(-20, 20)))
-    name, colour, x, y, _ = shapes[0]
-    recoloured = shapes[0]._replace(colour=pick(rng, [other for other in PLAIN if other != colour]))
-    counted, shown = order.either_way(shapes, [recoloured, *shapes[1:]])
+        name = rng.choice(list(CORNERS))
+        colour = rng.choice([colour for colour in PLAIN if colour != lacking[name]])
+        shapes.append(Shape(name, colour, x, y, rng.randrange(120)))
+    name, _, x, y, _ = shapes[0]
     grey = rng.randint(190, 255)
-    prompt = f"The {name}s number exactly: {_counts(counted, name)}."
-    true = Half(prompt, [_picture(counted, grey)])
-    false = Half(prompt, [_picture(shown, grey)])
+    prompt = " ".join(f"No {kind} is {colour}." for kind, colour in lacking.items())
+    true = Half(prompt, [_picture(shapes, grey)])
+    false = Half(prompt, [_picture([shapes[0]._replace(colour=lacking[name]), *shapes[1:]], grey)])
     region = [x - RADIUS, y - RADIUS, x + RADIUS, y + RADIUS]
-    return Pair(true, false, f"The {name}s number {_counts(shown, name)}.", [region])
+    return Pair(true, false, f"The {name} at x = {x}, y = {y} is {lacking[name]}.", [region])

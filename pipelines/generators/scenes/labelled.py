@@ -50,11 +50,16 @@ class Labelled(NamedTuple):
 def traced(scene: Scene) -> Labelled:
     """Its solids must have `UNMARKED_COLOURS`."""
     things = [
-        Thing(solid.name, frozenset([solid.shape, solid.colour]), box, mask.copy, shown >= MIN_VISIBLE_SHARE)
-        for solid, box, mask, shown in zip(scene.solids, scene.boxes, scene.masks, scene.shown, strict=True)
+        Thing(
+            solid.name,
+            frozenset([solid.shape, solid.colour]),
+            scene.boxes[number],
+            partial(scene.mask, number),
+            scene.shown[number] >= MIN_VISIBLE_SHARE,
+        )
+        for number, solid in enumerate(scene.solids)
     ]
-    height, width = scene.masks[0].shape
-    return Labelled(things, scene.picture, (width, height), "red", scene.facts, raytracing.SIZE)
+    return Labelled(things, scene.picture, scene.size, "red", scene.facts, raytracing.SIZE)
 
 
 def photographed(data: Any, files: Files) -> Labelled:

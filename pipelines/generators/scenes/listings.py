@@ -1,8 +1,12 @@
-"""Crowded screens that list many entries. Icons without words show each one's state and actions."""
+"""Crowded screens, and a phone's whole page, that list many entries.
+
+Icons without words show each one's state and actions.
+"""
 
 from collections.abc import Sequence
 from itertools import product
 from random import Random
+from string import ascii_uppercase
 from typing import NamedTuple
 
 from pipelines.generators.scenes.drawing import COLOURS, font, mix
@@ -34,10 +38,10 @@ class App(NamedTuple):
 
 APPS = {
     "mobile": App(
-        "Downloads", "song", SONGS, "{} MB", ("smallest", "largest"), "offline play", 1, 34, (460, 36)
+        "Downloads", "song", SONGS, "{} MB", ("smallest", "largest"), "offline play", 1, 90, (460, 36)
     ),
-    "desktop": App("Files", "file", DOCUMENTS, "{} kB", ("smallest", "largest"), "sync", 3, 25, (480, 36)),
-    "web": App("Stock", "product", GOODS, "${}", ("cheapest", "dearest"), "listing", 6, 12, (240, 76)),
+    "desktop": App("Files", "file", DOCUMENTS, "{} kB", ("smallest", "largest"), "sync", 5, 44, (480, 36)),
+    "web": App("Stock", "product", GOODS, "${}", ("cheapest", "dearest"), "listing", 10, 21, (240, 76)),
 }
 
 
@@ -70,7 +74,7 @@ class Entry(NamedTuple):
 def invent(rng: Random, app: App) -> list[Entry]:
     """No two entries have the same name or number."""
     count = app.columns * app.rows
-    names = rng.sample([f"{name} {letter}" for name, letter in product(app.names, "ABCDEFGHJKLM")], count)
+    names = rng.sample([f"{name} {letter}" for name, letter in product(app.names, ascii_uppercase)], count)
     numbers = rng.sample(range(100, 1000), count)
     width, height = app.cell
     entries = []

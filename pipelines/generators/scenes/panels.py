@@ -1,4 +1,4 @@
-"""A figure of six panels, each with several series. The same calls are printed as code and drawn."""
+"""A figure of twelve panels, each with several series. The same calls are printed as code and drawn."""
 
 import json
 from collections.abc import Sequence
@@ -15,9 +15,10 @@ from PIL import Image
 from pipelines.generators.scenes.plots import CATEGORIES, COLOURS, MEASURES, PERIODS, SERIES, Call
 
 KINDS = ("lines", "stacked", "errors", "log", "hatched", "dots")
-COLUMNS = 3
-INCHES = (15, 9)
-SPACING = {"left": 0.04, "right": 0.99, "bottom": 0.05, "top": 0.96, "wspace": 0.14, "hspace": 0.2}
+ROWS = 3
+COLUMNS = 4
+INCHES = (20, 13.5)
+SPACING = {"left": 0.03, "right": 0.99, "bottom": 0.03, "top": 0.97, "wspace": 0.14, "hspace": 0.2}
 MARKERS = {
     "o": "circles",
     "s": "squares",
@@ -132,7 +133,7 @@ def are_apart(values: Sequence[int]) -> bool:
 def code(panels: Sequence[Panel]) -> str:
     lines = [
         "import matplotlib.pyplot as plt",
-        f"fig, axes = plt.subplots(2, {COLUMNS}, figsize={INCHES}, gridspec_kw={json.dumps(SPACING)})",
+        f"fig, axes = plt.subplots({ROWS}, {COLUMNS}, figsize={INCHES}, gridspec_kw={json.dumps(SPACING)})",
     ]
     for number, panel in enumerate(panels):
         lines += ["", "ax = axes[{}, {}]".format(*divmod(number, COLUMNS)), *map(str, panel.calls)]
@@ -144,7 +145,7 @@ def pictures(panels: Sequence[Panel], at: int, other: Panel) -> list[Image.Image
     drawn = []
     with matplotlib.style.context("default"):  # not the user's own matplotlibrc
         canvas = FigureCanvasAgg(Figure(figsize=INCHES))
-        grid = canvas.figure.subplots(2, COLUMNS, gridspec_kw=SPACING).flat
+        grid = canvas.figure.subplots(ROWS, COLUMNS, gridspec_kw=SPACING).flat
         for changes in dict(enumerate(panels)), {at: other}:
             for number, panel in changes.items():
                 grid[number].clear()

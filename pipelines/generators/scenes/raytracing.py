@@ -21,7 +21,6 @@ Window = tuple[slice, slice]
 SIZE = (640, 480)
 SHAPES = ("cube", "sphere", "cylinder", "cone")
 CUBE = 0.8  # half a cube's edge, as a share of its `radius`
-_OVERSAMPLE = 2
 
 
 class Solid(NamedTuple):
@@ -162,7 +161,7 @@ def _normals(solid: Solid, points: Floats) -> Floats:
 class Trace(NamedTuple):
     rays: Floats
     depth: Floats
-    owner: NDArray[np.int8]  # the solid at each pixel, or -1 for the floor
+    owner: NDArray[np.int16]  # the solid at each pixel, or -1 for the floor
     areas: list[int]  # that each solid would cover if it stood alone
 
 
@@ -172,7 +171,7 @@ def trace(solids: list[Solid], camera: Camera, scale: int = 1) -> Trace:
     eye = camera.eye[:, None, None]
     areas = []
     depth = -eye[2] / rays[2]
-    owner = np.full(depth.shape, -1, np.int8)
+    owner = np.full(depth.shape, -1, np.int16)
     for number, solid in enumerate(solids):
         rows, columns = camera.window(solid.corners, scale)
         far = _hit(solid, eye, rays[:, rows, columns])
@@ -183,14 +182,15 @@ def trace(solids: list[Solid], camera: Camera, scale: int = 1) -> Trace:
 
 
 @np.errstate(all="ignore")
-def render(solids: list[Solid], camera: Camera, sun: Floats, floor: Colour) -> Image.Image:
+def render(solids: list[Solid], camera: Camera, sun: Floats, floor: Colour, traced: Trace) -> Image.Image:
     """Diffuse light with highlights and cast shadows. The floor's tiles show the perspective."""
-    rays, depth, owner, _ = trace(solids, camera, _OVERSAMPLE)
+    rays, depth, owner, _ = traced
+    scale = owner.shape[1] // camera.size[0]
     points = camera.eye[:, None, None] + rays * depth
     lit = np.ones_like(depth)
     for number, solid in enumerate(solids):
         cast = solid.corners - sun * solid.corners[:, 2:] / sun[2]
-        rows, columns = camera.window(np.concatenate([solid.corners, cast]), _OVERSAMPLE)
+        rows, columns = camera.window(np.concatenate([solid.corners, cast]), scale)
         blocked = np.isfinite(_hit(solid, points[:, rows, columns], sun[:, None, None]))
         lit[rows, columns][blocked & (owner[rows, columns] != number)] = 0
 
@@ -198,7 +198,7 @@ def render(solids: list[Solid], camera: Camera, sun: Floats, floor: Colour) -> I
     light = (0.68 + 0.32 * lit) * (1 - 0.06 * tiled)
     pixels = np.stack([(light * channel).astype(np.uint8) for channel in floor], axis=-1)
     for number, solid in enumerate(solids):
-        rows, columns = camera.window(solid.corners, _OVERSAMPLE)
+        rows, columns = camera.window(solid.corners, scale)
         own = owner[rows, columns] == number
         normals = _normals(solid, points[:, rows, columns][:, own])
         sunny = lit[rows, columns][own]
@@ -207,4 +207,4 @@ def render(solids: list[Solid], camera: Camera, sun: Floats, floor: Colour) -> I
         gloss = 90 * sunny * np.maximum(_dot(normals, _unit(back + sun[:, None])), 0) ** 60
         shaded = diffuse[:, None] * _floats(COLOURS[solid.colour]) + gloss[:, None]
         pixels[rows, columns][own] = shaded.clip(0, 255)
-    return Image.fromarray(pixels).reduce(_OVERSAMPLE)
+    return Image.fromarray(pixels).reduce(scale)

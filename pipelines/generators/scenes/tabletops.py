@@ -12,6 +12,7 @@ import numpy as np
 from PIL import Image
 
 from inference.images import masks
+from inference.images.masks import Mask
 from pipelines.generators.interface import Redraw, require
 from pipelines.generators.scenes import raytracing
 from pipelines.generators.scenes.drawing import COLOURS, tint
@@ -20,7 +21,6 @@ from pipelines.generators.scenes.raytracing import SHAPES, SIZE, Camera, Solid
 MIN_VISIBLE_SHARE = 0.6  # of each solid
 GAP = 0.15  # between solids, on the floor
 MAX_PLACINGS = 200  # tries to find room for one solid
-CLUTTER_SIZE = (1152, 864)
 
 
 class Scene:
@@ -31,6 +31,7 @@ class Scene:
     distances: ClassVar[tuple[float, float]]  # of the camera
     elevations: ClassVar[tuple[float, float]]  # in degrees
     size: ClassVar[tuple[int, int]]
+    oversampling: ClassVar[int] = 2  # which smooths the edges
 
     def __init__(self, rng: Random) -> None:
         azimuth = rng.uniform(0, math.tau)
@@ -43,14 +44,24 @@ class Scene:
 
     def _look(self) -> None:
         """Find each solid's pixels, and the share of it that shows."""
-        traced = raytracing.trace(self.solids, self.camera)
-        self.masks = [traced.owner == number for number in range(len(self.solids))]
-        counts = [int(np.count_nonzero(mask)) for mask in self.masks]
-        self.shown = [count / area for count, area in zip(counts, traced.areas, strict=True)]
+        self.traced = raytracing.trace(self.solids, self.camera)
+        self.shown = [
+            int(np.count_nonzero(self.traced.owner[self.camera.window(solid.corners, 1)] == number)) / area
+            for number, (solid, area) in enumerate(zip(self.solids, self.traced.areas, strict=True))
+        ]
+
+    def mask(self, number: int) -> Mask:
+        found: Mask = self.traced.owner == number
+        return found
 
     @cached_property
     def boxes(self) -> list[list[int]]:
-        return [masks.box(mask) for mask in self.masks]
+        found = []
+        for number, solid in enumerate(self.solids):
+            rows, columns = self.camera.window(solid.corners, 1)
+            x1, y1, x2, y2 = masks.box(self.traced.owner[rows, columns] == number)
+            found.append([columns.start + x1, rows.start + y1, columns.start + x2, rows.start + y2])
+        return found
 
     def _place(self, rng: Random, shape: str, colour: str) -> Solid:
         for _ in range(MAX_PLACINGS):
@@ -79,7 +90,10 @@ class Scene:
         return -solid.x * math.cos(azimuth) - solid.y * math.sin(azimuth)
 
     def picture(self) -> Image.Image:
-        return raytracing.render(self.solids, self.camera, self.sun, self.floor)
+        traced = self.traced
+        if self.oversampling > 1:
+            traced = raytracing.trace(self.solids, self.camera, self.oversampling)
+        return raytracing.render(self.solids, self.camera, self.sun, self.floor, traced)
 
     @property
     def facts(self) -> dict[str, Any]:
@@ -108,11 +122,11 @@ class Tabletop(Scene):
 class Clutter(Scene):
     """Up to `count` small solids that partly hide each other. Many have the same name."""
 
-    half_width = 9
+    half_width: ClassVar[float] = 5
     radii = (0.3, 0.4)
-    distances = (24, 28)
+    distances = (15, 17)
     elevations = (34, 44)
-    size = CLUTTER_SIZE
+    size = SIZE
 
     def __init__(self, rng: Random, count: int, colours: Sequence[str] = tuple(COLOURS)) -> None:
         super().__init__(rng)
@@ -123,3 +137,12 @@ class Clutter(Scene):
             shares = zip(self.solids, self.shown, strict=True)
             self.solids = [solid for solid, share in shares if share >= MIN_VISIBLE_SHARE]
             self._look()
+
+
+class WideClutter(Clutter):
+    """Room for hundreds of solids, each as many pixels wide as in a `Clutter`."""
+
+    half_width = 16
+    distances = (44, 50)
+    size = (1920, 1440)
+    oversampling = 1

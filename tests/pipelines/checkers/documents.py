@@ -12,6 +12,7 @@ from matplotlib.mathtext import MathTextParser
 from PIL import Image, ImageDraw, ImageFont
 
 from tests.pipelines.checkers import colours
+from tests.pipelines.checkers.solids import ORDINALS
 
 ICONS = {
     "☎": "^Call",
@@ -75,7 +76,7 @@ def _reaches_the_goal(prompt, picture, facts):
         if is_starred != bool(unstarred) and is_on == (switched == "on") and tag != banned:
             matching.append((number, entry["box"]))
     matching.sort(reverse=end in ("largest", "dearest"))
-    left, top, right, bottom = matching[["third", "fourth", "fifth"].index(ordinal) + 2][1]
+    left, top, right, bottom = matching[ORDINALS.index(ordinal)][1]
     x1, y1, x2, y2 = box = colours.box(colours.painted(picture))
     [icon] = [
         icon for icon, words in {"✕": "rid of", "✉": "email", "✎": "correct"}.items() if words in prompt
@@ -129,9 +130,9 @@ def _cropped(ink):
 def latex(prompt, images, facts):
     grey = np.asarray(images[0].convert("L"), float)
     shown = _cropped(255 - grey * 255 / grey[0, 0])
-    if not prompt.startswith(r"\begin{array}"):
+    if not prompt.startswith(r"\begin{aligned}"):
         return _shows(shown, prompt)
-    formulas = [line.removesuffix(r" \\") for line in prompt.splitlines()[1:-1]]
+    formulas = [line.removeprefix("& ").removesuffix(r" \\") for line in prompt.splitlines()[1:-1]]
     rows = np.flatnonzero(shown.any(axis=1))
     lines = np.split(shown, rows[:-1][np.diff(rows) > 20] + 1)
     return all(_shows(_cropped(line), formula) for line, formula in zip(lines, formulas, strict=True))

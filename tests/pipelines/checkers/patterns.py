@@ -48,7 +48,7 @@ def _keeps(rule, cells):
         return (np.diff(grid) % 8 == int(turn[1]) // 45 * (-1 if turn[2] else 1) % 8).all()
     if period := re.search(r"repeats every (\d+) cells", rule):
         return (grid.ravel()[int(period[1]) :] == grid.ravel()[: -int(period[1])]).all()
-    if shift := re.search(r"moved (\d) cells to the right", rule):
+    if shift := re.search(r"moved (\d+) cells to the right", rule):
         return (grid[1:] == np.roll(grid[:-1], int(shift[1]), axis=1)).all()
     [kept] = [
         holds()
@@ -82,8 +82,7 @@ def _flat_shapes(mask):
 
 def shapes(prompt, pictures, facts):
     found = colours.masks(pictures[0])
-    if counted := re.fullmatch(r"The (\w+)s number exactly: (.*)\.", prompt):
-        claims = (claim.split() for claim in counted[2].split(", "))
-        return all(list(_flat_shapes(found[colour])).count(counted[1]) == int(n) for n, colour in claims)
+    if lacking := re.findall(r"No (\w+) is (\w+)", prompt):
+        return not any(name in _flat_shapes(found[colour]) for name, colour in lacking)
     _, name, _, colour = prompt.rstrip(".").split()
     return name in _flat_shapes(found[colour])

@@ -13,7 +13,12 @@ from tests.pipelines.checkers import colours
 class Seen(NamedTuple):
     name: str
     foot: np.ndarray
-    mask: np.ndarray
+    owners: np.ndarray  # the number of the solid that each pixel shows
+    number: int
+
+    @property
+    def mask(self):
+        return self.owners == self.number
 
     def is_a(self, group):
         return group in self.name.split()
@@ -53,17 +58,27 @@ def see(picture, facts):
         ]
 
     solids = sorted(facts["solids"], key=lambda s: -np.hypot(*(back[:2] * distance - (s["x"], s["y"]))))
-    owners = np.zeros(picture.size[::-1], np.uint8)
+    owners = np.zeros(picture.size[::-1], np.int32)
     found = colours.masks(picture, saturation=0.4)
     seen = []
     for number, solid in enumerate(solids, 1):
         cv2.fillConvexPoly(owners, cv2.convexHull(project(_surface(solid)).astype(np.int32)), number)
     marked = cv2.dilate(colours.painted(picture).astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
+
+    def pixels_of_each(mask):
+        return np.bincount(owners[mask & ~marked], minlength=len(solids) + 1)
+
+    whole = pixels_of_each(owners > 0)
+    coloured = {colour: pixels_of_each(mask) for colour, mask in found.items()}
     for number, solid in enumerate(solids, 1):
-        mask = owners == number
-        assert found[solid["colour"]][mask & ~marked].mean() > 0.8
+        assert coloured[solid["colour"]][number] > 0.8 * whole[number]
         seen.append(
-            Seen(f"the {solid['colour']} {solid['shape']}", project([(solid["x"], solid["y"], 0)])[0], mask)
+            Seen(
+                f"the {solid['colour']} {solid['shape']}",
+                project([(solid["x"], solid["y"], 0)])[0],
+                owners,
+                number,
+            )
         )
     stray = np.any([mask for name, mask in found.items() if name != "red"], axis=0) & (owners == 0)
     assert stray.sum() < 0.03 * (owners > 0).sum()
@@ -79,7 +94,20 @@ def _by_name(seen):
 # The direction in the picture in which one counts from each side, and in which each relation points.
 FROM = {"left": (1, 0), "right": (-1, 0), "front": (0, -1), "back": (0, 1)}
 TOWARDS = {"to the right of": (1, 0), "to the left of": (-1, 0), "behind": (0, -1), "in front of": (0, 1)}
-ORDINALS = ["first", "second", "third", "fourth", "fifth"]
+ORDINALS = [
+    "first",
+    "second",
+    "third",
+    "fourth",
+    "fifth",
+    "sixth",
+    "seventh",
+    "eighth",
+    "ninth",
+    "tenth",
+    "eleventh",
+    "twelfth",
+]
 
 
 def _row(seen, group, side):
@@ -112,10 +140,10 @@ def _referred_to(prompt, seen):
 
 def _holds_in_clutter(prompt, seen):
     if listed := re.search(
-        r"From the (\w+), the first (\d+) (\w+?)(?: object)?s are, in order: (.*)\.", prompt
+        r"From the (\w+), the (\w+?)(?: object)?s number (\d+) to (\d+) are, in order: (.*)\.", prompt
     ):
-        row = _row(seen, listed[3], listed[1])[: int(listed[2])]
-        return all(solid.is_a(word) for solid, word in zip(row, listed[4].split(", "), strict=True))
+        row = _row(seen, listed[2], listed[1])[int(listed[3]) - 1 : int(listed[4])]
+        return all(solid.is_a(word) for solid, word in zip(row, listed[5].split(", "), strict=True))
     found = _referred_to(prompt, seen)
     if kind := re.search(r"C is (\w+) and is a (\w+)\.$", prompt):
         return found.is_a(kind[1]) and found.is_a(kind[2])
@@ -184,7 +212,7 @@ def counting(prompt, images, facts):
     columns, rows = centres[1:].round().astype(int).T
     kinds = re.findall(r"every (\w+)(?: object)?(?: that is not (?:a )?(\w+))?", prompt)
     seen = see(images[0], facts)
-    points = [solid.mask[rows, columns].sum() for solid in seen]
+    points = [(solid.owners[rows, columns] == solid.number).sum() for solid in seen]
     assert sum(points) == len(rows), "a point is on the floor"
     wanted = [any(solid.is_a(group) and not solid.is_a(unless) for group, unless in kinds) for solid in seen]
     return points == wanted

@@ -1,5 +1,7 @@
 """Every button that changes something is double-clicked, and its page reloaded. The change is made once."""
 
+import time
+
 from tests.web.double_clicks import buttons
 from tests.web.double_clicks.database import Changes, Snapshot
 from tests.web.double_clicks.scenes import SCENES
@@ -38,6 +40,19 @@ FILL = """(button, typed) => {
 }"""
 
 
+def click_twice(page, box):
+    """The clicks carry their own times, as a mouse's do. A busy machine may deliver the second much later."""
+    browser = page.context.new_cdp_session(page)
+    spot = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2, "button": "left"}
+    began = time.time()
+    for count in (1, 2):
+        click = spot | {"clickCount": count, "timestamp": began + (count - 1) * BETWEEN_CLICKS_MS / 1000}
+        for kind in ("mousePressed", "mouseReleased"):
+            browser.send("Input.dispatchMouseEvent", click | {"type": kind})
+        page.wait_for_timeout(BETWEEN_CLICKS_MS)
+    browser.detach()
+
+
 class Presser:
     def __init__(self, live_server, new_page):
         self.gate = live_server.thread.httpd.get_app()
@@ -74,11 +89,9 @@ class Presser:
         if button.evaluate("button => Boolean(button.form?.querySelector('[hx-post]'))"):
             page.wait_for_timeout(PREVIEW_MS)
             self.settle(page)
+        box = button.bounding_box()
         self.changes.routes.clear()
-        for count in (1, 2):
-            page.mouse.down(click_count=count)
-            page.mouse.up(click_count=count)
-            page.wait_for_timeout(BETWEEN_CLICKS_MS)
+        click_twice(page, box)
         self.settle(page)
         page.reload()
         self.settle(page)
