@@ -1,4 +1,4 @@
-# One machine. See docs/deployment.md. `.env` holds POSTGRES_PASSWORD, and any setting or model key.
+# One machine. See docs/guides/deployment.md. `.env` holds POSTGRES_PASSWORD, and any setting or model key.
 name: viver
 
 x-viver: &viver

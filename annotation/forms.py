@@ -16,10 +16,10 @@ from viver.models import User
 from viver.schemas import parse
 
 POLICY_HINTS = {
-    "consensus": "Consensus: votes label images that have no answer yet",
-    "paper": "Paper: 5 blind votes check each answer, 13 people or more",
     "small-team": "Small team: 1 blind vote checks each answer, 4 people or more",
     "solo": "Solo: you review your own answers, no votes",
+    "consensus": "Consensus: votes label images that have no answer yet",
+    "paper": "Paper: 5 blind votes check each answer, 13 people or more",
 }
 CONSENSUS_SETTINGS = ("stop_early", "agreement_percent")
 REVIEW_SETTINGS = ("reviews", "self_review", "reviewer_rechecks")
@@ -30,7 +30,7 @@ class DatasetForm(forms.Form):
     title = forms.CharField(required=False, label="Title (optional)")
     policy = forms.ChoiceField(
         choices=POLICY_HINTS.items(),
-        initial="paper",
+        initial="small-team",
         widget=forms.RadioSelect,
         help_text="You can change its numbers later.",
     )

@@ -16,6 +16,7 @@ ASSIGNMENT = "api/v1/assignments/<uuid:assignment_id>"
 urlpatterns = [
     path("", datasets.home, name="home"),
     path("datasets/<str:slug>", datasets.dashboard, name="dataset"),
+    path("datasets/<str:slug>/covers/<uuid:revision_id>", datasets.cover, name="cover"),
     path("datasets/<str:slug>/settings", datasets.settings, name="dataset-settings"),
     path("datasets/<str:slug>/deletion", datasets.deletion, name="dataset-deletion"),
     path("stored-images/<str:digest>/deletion", datasets.image_deletion, name="image-deletion"),

@@ -1,7 +1,7 @@
 """Whether each registered model could be asked now. No model is called, so it costs nothing."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
@@ -60,6 +60,19 @@ def _lacks_by_place(model: Model, workers: list[Worker]) -> dict[str, tuple[str,
     if not places:
         places["here"] = _lacking(model.spec)
     return {place: lack for place, lack in places.items() if lack}
+
+
+def cannot_run(models: Iterable[Model]) -> dict[str, str]:
+    """By name, why a model lacks something wherever it would be asked, with the fix. It calls no server."""
+    workers = list(control.live_workers())
+    reasons = {}
+    for model in models:
+        lacks = _lacks_by_place(model, workers)
+        places = sum(model.spec.queue in worker.queues for worker in workers)
+        if len(lacks) >= max(places, 1):
+            place, (what, fix) = next(iter(lacks.items()))
+            reasons[model.name] = f"{what} {place}. {fix}"
+    return reasons
 
 
 def findings() -> Iterator[Finding]:

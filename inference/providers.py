@@ -72,6 +72,18 @@ PROVIDERS: dict[ProviderName, Provider] = {
     "transformers": Provider("transformers serve", "http://127.0.0.1:8000/v1", concurrency=1),
 }
 
+# A verifier to try Viver with. It downloads 1 GB, and runs on a CPU.
+SMALL_VERIFIER_NAME = "smolvlm"
+SMALL_VERIFIER: dict[str, Any] = {
+    "backend": "transformers",
+    "model": "HuggingFaceTB/SmolVLM-500M-Instruct",
+    "template": "plain",
+    "reply_style": "yes-no",
+    "score": "logprobs",
+    "max_tokens": 16,
+    "options": {"processor": {"do_image_splitting": False}},
+}
+
 
 def filled_in(settings: Mapping[str, Any]) -> dict[str, Any]:
     """The settings, with their `provider` replaced by what it stands for. Those that are given stay."""

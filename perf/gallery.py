@@ -5,7 +5,7 @@ from pathlib import Path
 from pipelines import generators
 from pipelines.generation import contact_sheets, pair_maker
 
-FOLDER = Path(__file__).parent.parent / "docs" / "gallery"
+FOLDER = Path(__file__).parent.parent / "docs" / "pictures" / "gallery"
 
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)

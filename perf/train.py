@@ -1,6 +1,6 @@
 """Whether DAPO teaches a real model: `examples/train-cpu.toml` against a control with shuffled labels.
 
-    python -m perf.train [--seeds 0 1 2] [--at-once 1] [--curves docs/training.png]
+    python -m perf.train [--seeds 0 1 2] [--at-once 1] [--curves docs/pictures/training.png]
 
 It needs the `train` extra. The score is that of the last step, whatever came before.
 """

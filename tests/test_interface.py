@@ -42,7 +42,9 @@ def commands(group, words=""):
 
 
 def test_the_reference_names_every_command_and_route():
-    page = (Path(__file__).parent.parent / "docs/reference.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parent.parent / "docs/reference/commands-and-routes.md").read_text(
+        encoding="utf-8"
+    )
     named = set(re.findall(r"`(.+?)`", page.replace("…", "/datasets/{slug}")))
     assert set(commands(viver)) - named == set()
     assert {route.removeprefix("/api/v1") for route in api_routes()} - named == {"/schema"}

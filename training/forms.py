@@ -17,9 +17,9 @@ OWN_FIELDS = ("name", "preset", "releases")
 MAIN_SETTINGS = ("base", "test_on", "engine", "processes", "steps", "prompts", "learning_rate", "lora_rank")
 OF_THE_PRESET = {"placeholder": "The preset's"}
 EXAMPLE = {
-    "name": "shapes-verifier",
-    "preset": "cpu",
-    "generate": [{"generator": "shapes", "difficulty": "easy", "pairs": 200}],
+    "name": "object-verifier",
+    "preset": "cpu-yes-no",
+    "generate": [{"generator": "object", "difficulty": "easy", "pairs": 300}],
 }
 
 

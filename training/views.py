@@ -7,7 +7,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET
 from django_htmx.http import HttpResponseClientRefresh
 
-from training import transfer_studies
+from training import doctor, transfer_studies
 from training.config import Config
 from training.forms import EXAMPLE, OWN_FIELDS, TrainForm
 from training.models import Study, Training
@@ -56,6 +56,7 @@ def training_list(request: HttpRequest) -> HttpResponse:
         "trainings": [(training, presenting.brief(training)) for training in trainings],
         "studies": Study.objects.all(),
         "reference": _reference(),
+        "cannot_train": doctor.cannot_train(),
     }
     return render(request, "training/list.html", context)
 

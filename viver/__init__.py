@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from viver.client import Client as Client
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 APPS = ("viver", "inference", "annotation", "studio", "benchmark", "pipelines", "training")
 

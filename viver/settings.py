@@ -1,4 +1,4 @@
-"""Django's settings. docs/deployment.md lists the environment variables."""
+"""Django's settings. docs/guides/deployment.md lists the environment variables."""
 
 import hashlib
 import re
@@ -138,6 +138,7 @@ TEMPLATES = [
             "builtins": [
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",
+                "inference.templatetags.model_notices",
                 "viver.templatetags.display",
             ],
             "context_processors": [

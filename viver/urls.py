@@ -7,7 +7,7 @@ from viver.api import accounts as accounts_api
 from viver.api import images as images_api
 from viver.api import jobs as jobs_api
 from viver.api import system as system_api
-from viver.views import accounts, demo, jobs, oidc, person, system
+from viver.views import accounts, demo, jobs, offers, oidc, person, system
 
 urlpatterns = [
     path("healthz", system.healthz, name="healthz"),
@@ -30,6 +30,8 @@ urlpatterns = [
     path("people/<str:name>/erasure", person.erasure, name="erasure"),
     path("people/<str:name>/sign-out", person.sign_out, name="sign-out-person"),
     path("people/<str:name>/tokens/<int:token_id>/revoke", person.revoke_token, name="revoke-persons-token"),
+    path("start", offers.leave, name="leave-offer"),
+    path("start/<str:offer>", offers.offer_page, name="offer"),
     path("demo", demo.switch, name="demo-switch"),
     path("demo/<str:key>", demo.enter, name="demo-enter"),
     path("jobs", jobs.job_list, name="jobs"),

@@ -47,11 +47,11 @@ def populate() -> None:
     for role in (Role.AUTHOR, Role.REVIEWER, Role.RECHECKER):
         members.join(dataset, [demo_setup.person(role)], [role])
     members.join(dataset, [demo_setup.person(Role.EVALUATOR)], [Role.EVALUATOR], group="A")
-    reviewer = _scripted(dataset, "simulated-reviewer", Role.REVIEWER)
+    reviewer = scripted_member(dataset, "simulated-reviewer", Role.REVIEWER)
     voters = []
     for place in range(VOTERS_PER_GROUP):
         for group in GROUPS:
-            member = _scripted(dataset, f"simulated-{group}{place + 1}", Role.EVALUATOR, group)
+            member = scripted_member(dataset, f"simulated-{group}{place + 1}", Role.EVALUATOR, group)
             voters.append(_Voter(member, place))
 
     _add_pairs(dataset, until="accepted")
@@ -84,7 +84,7 @@ def _add_pairs(dataset: Dataset, *, until: str) -> None:
     bulk_import.add_records(dataset, records, by=demo_setup.person(Role.AUTHOR))
 
 
-def _scripted(dataset: Dataset, name: str, role: str, group: str = "") -> Member:
+def scripted_member(dataset: Dataset, name: str, role: str, group: str = "") -> Member:
     return members.join(dataset, [accounts.add_user(name, demo=True)], [role], group=group)[0]
 
 
@@ -132,7 +132,7 @@ def _halves(key: str, pair: dict[str, Any], credits: dict[str, str]) -> list[Rec
             regions=[] if answer else pair.get("regions", []),
             credit=credit,
         )
-        records.append(Record(content, id=f"{key}-{name}", pair=key))
+        records.append(Record(content, id=f"{key}-{name}", pair=key, meta={"photograph": pair["photo"]}))
     return records
 
 

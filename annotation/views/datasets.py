@@ -3,9 +3,10 @@
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
+from uuid import UUID
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_GET
@@ -15,12 +16,16 @@ from annotation.access import Access
 from annotation.dashboard import by_meta, contents
 from annotation.deleting import DatasetDeletion, ImageDeletion, find_image
 from annotation.forms import DatasetForm, GuidelinesForm, PolicyForm, SettingsForm
-from annotation.models import Comment, Sample, Stage
+from annotation.models import Comment, Role, Sample, Stage
 from annotation.queues import progress
-from annotation.samples import comments, history, meta_queries
+from annotation.samples import comments, covers, history, meta_queries
 from annotation.tasks import catalogue
+from annotation.team import members
 from annotation.views import dataset_page
 from viver.deleting import web as deleting
+from viver.errors import NotFound
+from viver.images import serving
+from viver.web import offers
 from viver.web.pages import admin_only, errors_on, require_researcher, viewer
 
 MOST_LISTED = 6  # of the samples and threads that wait for the viewer on the dashboard
@@ -56,7 +61,10 @@ def home(request: HttpRequest) -> HttpResponse:
         require_researcher(viewer(request))
     if form.is_valid():
         with errors_on(form):
-            return redirect(datasets.create(**form.cleaned_data, owner=access.owner_for(viewer(request))))
+            dataset = datasets.create(**form.cleaned_data, owner=access.owner_for(viewer(request)))
+            if dataset.policy == "solo":  # Its maker is its whole team.
+                members.join(dataset, [viewer(request)], [Role.AUTHOR, Role.REVIEWER])
+            return redirect(dataset)
     open_to_viewer = access.datasets_of(viewer(request))
     shows_archived = deleting.wants_archived(request.GET)
     cards = [
@@ -65,13 +73,24 @@ def home(request: HttpRequest) -> HttpResponse:
             "queues": _queues(entered),
             "drafts": _drafts(entered),
             "stages": _stage_counts(entered),
+            "covers": covers.of_dataset(entered),
         }
         for entered in open_to_viewer
         if entered.dataset.archived == shows_archived
     ]
     has_archived = any(entered.dataset.archived for entered in open_to_viewer)
     context = {"cards": cards, "form": form, "shows_archived": shows_archived, "has_archived": has_archived}
+    if not shows_archived:
+        context["offers"] = offers.open_to(viewer(request))
     return render(request, "annotation/home.html", context)
+
+
+@require_GET
+def cover(request: HttpRequest, slug: str, revision_id: UUID) -> FileResponse:
+    shown = covers.of_dataset(access.enter(viewer(request), slug))
+    if revision_id not in shown:
+        raise NotFound("There is no such picture.")
+    return serving.response(shown[revision_id], {"thumbnail": "1"})
 
 
 def deletion(request: HttpRequest, slug: str) -> HttpResponse:

@@ -8,7 +8,7 @@ from viver.console import Result, action, table
 @click.command()
 @click.argument("release", required=False)
 @click.option("--paper", "of_paper", is_flag=True, help="Show the figures that the paper reports instead.")
-@click.option("--metric", default="rule-based", show_default=True, help="docs/scores.md lists them.")
+@click.option("--metric", default="rule-based", show_default=True, help="docs/guides/scores.md lists them.")
 @click.option("--category", default="", help="Such as world-dynamics or stem.")
 @click.option("--by", metavar="FIELD", default="", help="A column for each value of this meta field.")
 @click.option("--sort", default="overall", show_default=True, help="overall, name or a task.")

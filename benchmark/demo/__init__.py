@@ -1,8 +1,4 @@
-"""The demo's release and leaderboard. The replies are a real model's, recorded by `viver evaluate`.
-
-docs/scores.md says how to record them again, which is needed whenever the demo's samples or the
-tasks' wording change.
-"""
+"""The demo's release and leaderboard. The replies are real models', from `perf.record_demo`."""
 
 from pathlib import Path
 
@@ -12,21 +8,25 @@ from benchmark import releases
 from benchmark.models import Run
 from benchmark.runs import reply_exchange
 from benchmark.scoring import reply_file
+from inference import providers
 from viver.ops import demo_setup
 
 RELEASE = "demo-v1"
 RECORDED_ON = "857210d807efd9873d225484e8dc07b2c3bbc11e164fd63db13968b08bef7225"  # the release's SHA-256
-MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
-SETTINGS = {"backend": "openai", "model": MODEL, "temperature": 0.0, "max_tokens": 64}
+FOLDER = Path(__file__).parent
+MODELS = {
+    name: providers.SMALL_VERIFIER | {"model": f"HuggingFaceTB/{name}"}
+    for name in ("SmolVLM-256M-Instruct", "SmolVLM-500M-Instruct")
+}
 
 
 def populate() -> None:
     admin = demo_setup.person("admin")
     release = releases.freeze(RELEASE, datasets.find(SLUG), by=admin, public=True, whole_pairs=True)
-    name = MODEL.partition("/")[2]
-    for path in sorted(Path(__file__).parent.glob("*.json")):
+    for path in sorted(FOLDER.glob("*.json")):
         with path.open("rb") as file:
             lines = reply_file.read(file, path.name)
+        settings = MODELS[path.stem]
         reply_exchange.upload(
-            release, lines, name=name, settings=SETTINGS, origin=Run.Origin.RECORDED, by=admin
+            release, lines, name=path.stem, settings=settings, origin=Run.Origin.RECORDED, by=admin
         )

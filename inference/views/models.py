@@ -5,10 +5,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from inference import model_checks, registry
+from inference import model_checks, providers, registry
 from inference.calling import costs
 from inference.forms import NewModelForm, SettingsForm
 from inference.models import Model
+from inference.spec import Spec
 from viver import accounts
 from viver.models import User
 from viver.web.pages import admin_only, errors_as_messages, errors_on, require_admin, researchers_only, viewer
@@ -20,7 +21,10 @@ def model_list(request: HttpRequest) -> HttpResponse:
     if request.method == "GET" and not user.is_admin:
         return _allowed_models_page(request, user)
     require_admin(user)
-    form = NewModelForm(request.POST or None)
+    initial = None
+    if "example" in request.GET:
+        initial = Spec.of(providers.SMALL_VERIFIER).model_dump() | {"name": providers.SMALL_VERIFIER_NAME}
+    form = NewModelForm(request.POST or None, initial=initial)
     if form.is_valid():
         with errors_on(form):
             model = registry.add(form.cleaned_data["name"], form.settings())

@@ -17,7 +17,7 @@ from tests.support.teams import Team, drain, rightly
 from viver import accounts
 from viver.jobs.runner import Runner
 
-GUIDE = Path(__file__).parents[2] / "docs/generators.md"
+GUIDE = Path(__file__).parents[2] / "docs/guides/generators.md"
 QUESTION = "Is the shape a perfect circle?"
 
 

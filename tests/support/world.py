@@ -98,6 +98,7 @@ def build(admin):
         **dict.fromkeys(["uidb64", "token", "key"], "x"),
         "job_id": [played.pk, job.pk, asked.pk],
         "generator": ["maze"],
+        "offer": ["score"],
         "batch_id": [batch.pk],
         "study_id": [study.pk],
         "refinement_id": [refinement.pk],

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_GET
 from annotation.models import Dataset
 from benchmark.models import Release
 from inference import registry
+from training import doctor
 from training.improving import outcome, starting
 from training.improving.job import stages
 from training.improving.recipe import Recipe
@@ -82,7 +83,8 @@ def improvement_list(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         with errors_on(form):
             return redirect(starting.start(form.recipe(), by=viewer(request)).link)
-    return render(request, "training/improvements.html", {"form": form, "jobs": starting.listed()[:50]})
+    context = {"form": form, "jobs": starting.listed()[:50], "cannot_train": doctor.cannot_train()}
+    return render(request, "training/improvements.html", context)
 
 
 @admin_only

@@ -1,4 +1,4 @@
-"""The client itself. docs/python.md is its guide."""
+"""The client itself. docs/guides/python.md is its guide."""
 
 import json
 import os

@@ -1,11 +1,14 @@
 """Fills a home with the demo. Each app adds its part with `populate` in its `demo` module."""
 
 import secrets
+from typing import Any
 
 from django.db import transaction
+from django.utils import timezone
 
 from viver import accounts, discover
-from viver.models import User
+from viver.jobs import JobKind
+from viver.models import Job, User
 
 ROLES = ("admin", "author", "reviewer", "evaluator", "rechecker")
 
@@ -23,6 +26,20 @@ def populate() -> None:
             accounts.add_user(f"demo-{role}", admin=role == "admin", demo=True)
         for module in discover("demo"):
             module.populate()
+
+
+def recorded_job(kind: type[JobKind], params: dict[str, Any], title: str) -> Job:
+    """The row of a job that ran elsewhere. No worker takes it up."""
+    title = f"{title} (recorded)"
+    return Job.objects.create(kind=kind.name, params=params, title=title, state=Job.State.SUCCEEDED, total=1)
+
+
+def finish(job: Job, link: str, result: dict[str, Any]) -> None:
+    job.link = link
+    job.result = result
+    job.done = job.total
+    job.finished_at = timezone.now()
+    job.save()
 
 
 def new_logins() -> list[dict[str, str]]:

@@ -1,5 +1,7 @@
 """Number formats and links, available in every template."""
 
+from typing import Any
+
 from django import template
 from django.conf import settings
 from django.shortcuts import resolve_url
@@ -7,7 +9,7 @@ from django.utils.html import format_html, format_html_join
 
 from viver.jobs import control
 from viver.models import Job
-from viver.web import site_path
+from viver.web import menus, offers, site_path
 
 register = template.Library()
 
@@ -43,6 +45,17 @@ def delay(job: Job | None) -> str:
 @register.simple_tag
 def csrf_cookie_name() -> str:
     return settings.CSRF_COOKIE_NAME
+
+
+@register.inclusion_tag("viver/_menus.html", takes_context=True)
+def site_menus(context: template.Context) -> dict[str, Any]:
+    return {"menus": menus.menus(menus.of_site(context.get("user")), context["request"].path)}
+
+
+@register.inclusion_tag("viver/_next_step.html", takes_context=True)
+def next_step(context: template.Context) -> dict[str, Any]:
+    request = context["request"]
+    return {"progress": offers.followed(request), "path": request.get_full_path()}
 
 
 @register.simple_tag(takes_context=True)

@@ -2,6 +2,7 @@
 
 import "./session.js";
 import "./site.js";
+import "./menus.js";
 import "./once.js";
 import "./confirming.js";
 import "./unsaved/main.js";

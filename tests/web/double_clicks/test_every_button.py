@@ -26,7 +26,7 @@ CHANGE_NOTHING = {
 }
 
 PRESSABLE = """() => {
-  for (const details of document.querySelectorAll("details")) details.open = true;
+  for (const details of document.querySelectorAll("details:not(.menu)")) details.open = true;
   const named = [...document.querySelectorAll("button[data-name]:enabled")];
   return named.filter((button) => button.checkVisibility()).map((button) => button.dataset.name);
 }"""
