@@ -68,8 +68,26 @@ def test_the_recorded_replies_are_to_the_demos_own_samples(act_as):
     assert release["sha256"] == RECORDED_ON, "The demo's samples changed. Record the replies again."
     assert release["public"] and release["warnings"] == []
     page.goto("/leaderboard")
-    for name, words in ("yes-no", "0.476"), ("40 unparsed", "–"), ("Human", "simulated"):
+    for name, words in ("500M", "0.649"), ("500M", "recorded"), ("256M", "0.560"), ("Human", "simulated"):
         expect(page.get_by_role("row", name=name).first).to_contain_text(words)
+
+
+def test_the_home_page_leads_to_each_part_and_each_says_what_is_not_real(act_as):
+    page = act_as("admin")
+    parts = {
+        "ranking": "recorded",
+        "training": "object-verifier",
+        "repair": "a red cube",
+        "reward": "no sign",
+        "audit": "passed",
+    }
+    for name, words in parts.items():
+        page.goto("/")
+        page.get_by_role("link", name=name, exact=True).click()
+        expect(page.get_by_role("main")).to_contain_text(words)
+    for address, words in ("/training/1", "recorded"), ("/refine/1", "scripted"), ("/batches/1", "simulated"):
+        page.goto(address)
+        expect(page.get_by_role("main")).to_contain_text(words)
 
 
 def test_the_leaderboard_is_public_and_the_demo_link_is_not(demo):

@@ -153,6 +153,8 @@ def test_a_team_takes_pairs_through_every_stage_to_the_leaderboard(home, admin_p
         admin_page.get_by_role("button", name="Evaluate").click()
         expect(admin_page.locator("main")).to_contain_text("0.833", timeout=60_000)
 
-    admin_page.get_by_role("navigation", name="Site").get_by_role("link", name="Leaderboard").click()
+    site = admin_page.get_by_role("navigation", name="Site")
+    site.get_by_text("Evaluate").click()
+    site.get_by_role("link", name="Leaderboard").click()
     expect(admin_page.get_by_role("row", name="keen-eye")).to_contain_text("0.833")
     expect(admin_page.get_by_role("row", name="Human").first).to_contain_text("1.000")

@@ -1,4 +1,4 @@
-"""Generators make pairs whose answers are right by construction. docs/guides/generators.md shows how to add one."""
+"""Generators make pairs whose answers are right by construction. See docs/guides/generators.md."""
 
 from annotation.tasks import Task
 from pipelines.generators.interface import DIFFICULTIES, Generator, Half, Order, Pair, Redraw, Source

@@ -29,6 +29,7 @@ def test_a_folder_from_three_image_models_ends_as_a_ranking(home, new_page, serv
     page.goto(home.run("user", "add", "ada", "--admin")["users"][0]["link"])
     set_password(page)
     page.get_by_role("link", name="Rank image models").click()
+    page.get_by_role("link", name="Bring a folder").click()
     drop(page, [model_outputs(tmp_path / "outputs", each=EACH)])
     page.get_by_label("Question 1").fill("Is the picture sharp?")
     page.get_by_label("I label alone").check()

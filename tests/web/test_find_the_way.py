@@ -1,0 +1,108 @@
+"""The menus, and the home page's offers."""
+
+import re
+from html import unescape
+
+from playwright.sync_api import expect
+
+from annotation import datasets
+from annotation.models import Dataset
+from benchmark import releases
+from inference import doctor, registry
+from tests.pipelines.support import generate
+from tests.support.chat_server import verdict
+from tests.support.pages import faults
+from tests.support.people import client_for
+from tests.support.teams import Team
+from viver import accounts
+from viver.web import offers
+
+
+def words_of(page):
+    return " ".join(unescape(re.sub("<[^>]+>", " ", page.text)).split())
+
+
+def next_step(client):
+    found = re.search(r"Next: <strong>(.*?)</strong>", client.get("/jobs").text)
+    return found and found[1]
+
+
+def covers(client):
+    return re.findall(r'src="([^"]*/covers/[^"]*)"', client.get("/").text)
+
+
+def test_the_bar_follows_a_benchmark_from_its_dataset_to_its_release(admin):
+    generate("shapes", 1, "older")
+    client = client_for(admin)
+    assert next_step(client) is None
+    client.get("/start/benchmark")
+    assert next_step(client) == "Create a dataset"
+    client.post("/", {"slug": "mine", "policy": "solo"}, format="multipart")
+    assert Dataset.objects.get(slug="mine").members.get().roles == ["author", "reviewer"]
+    assert next_step(client) == "Add pairs"
+    generate("shapes", 1, "mine")
+    client.get("/start/benchmark")  # Looking at the guide again loses nothing.
+    assert next_step(client) == "Freeze a release"
+    releases.freeze("v1", datasets.find("mine"))
+    assert next_step(client) == "Use your benchmark"
+    client.get("/start")
+    assert next_step(client) is None
+
+
+def test_each_offer_says_what_is_missing_until_it_is_there(admin, serve):
+    client = client_for(admin)
+    assert "No verifier is registered yet." in words_of(client.get("/"))
+    registry.add("m", serve(verdict(True)).settings())
+    home = words_of(client.get("/"))
+    assert "No verifier" not in home and "There is no benchmark yet." in home
+    assert "No image editor is registered yet." in home
+    assert all(client.get(each.offer.url).status_code == 200 for each in offers.open_to(admin))
+
+
+def test_people_are_offered_only_what_they_may_do(db):
+    researcher = client_for(accounts.add_user("rhea", researcher=True))
+    home = words_of(researcher.get("/"))
+    assert "Ask an admin to allow you a verifier." in home and "Train a verifier" not in home
+    assert researcher.get("/start/train").status_code == 404
+    assert "Label my images" not in words_of(client_for(accounts.add_user("eve")).get("/"))
+
+
+def test_a_cookie_that_makes_no_sense_shows_no_bar(admin):
+    client = client_for(admin)
+    for value in "score", "score:nan", "score:1e99", "nothing:1", "label:1":
+        client.cookies[offers.COOKIE] = value
+        assert next_step(client) is None
+
+
+def test_a_model_that_cannot_run_says_so_beside_the_button(admin, monkeypatch):
+    monkeypatch.setattr(doctor, "find_spec", lambda name: None)
+    registry.add("small", {"backend": "transformers", "model": "lab/small"})
+    for address in "/playground", "/models", "/models/small", "/refine", "/generators/maze":
+        page = words_of(client_for(admin).get(address))
+        assert "small cannot run in this install." in page and "pip install '.[local]'" in page, address
+
+
+def test_a_datasets_pictures_are_not_for_those_who_will_vote_on_its_pairs(admin):
+    team = Team()
+    team.add(2)
+    [cover, *_] = covers(client_for(admin))
+    assert client_for(admin).get(cover)["Content-Type"] == "image/jpeg"
+    for member in team.join("eve", "evaluator"), team.join("rob", "reviewer", "evaluator"):
+        voter = client_for(member.user)
+        assert covers(voter) == [] and voter.get(cover).status_code == 404
+
+
+def test_the_menus_open_close_and_fit_a_phone(live_server, new_page, admin):
+    Team()
+    page = new_page(live_server, admin, bypass_csp=True, viewport={"width": 360, "height": 700})
+    page.goto("/datasets/bench")
+    for bar, group, link in ("Dataset", "Manage", "Team"), ("Site", "Admin", "People"):
+        menus = page.get_by_role("navigation", name=bar)
+        assert len({round(each.bounding_box()["y"]) for each in menus.locator("summary").all()}) == 1
+        menus.get_by_text(group).click()
+        assert not faults(page)
+        page.keyboard.press("Escape")
+        expect(menus.get_by_role("link", name=link)).to_be_hidden()
+        menus.get_by_text(group).click()
+        menus.get_by_role("link", name=link).click()
+        expect(menus.locator(".current summary")).to_contain_text(group)
