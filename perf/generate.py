@@ -1,6 +1,6 @@
 """Speed, memory and shortcuts of `viver generate`.
 
-    python -m perf.generate [--pairs 500] [--tasks maze ...] [--memory 1000 10000]
+    python -m perf.generate [--pairs 500] [--difficulty medium] [--tasks maze ...] [--memory 1000 10000]
 
 Each time is one whole command, start-up included, on a new home with its servers running.
 Memory is the peak of the command and its drawing processes together.
@@ -34,11 +34,13 @@ def run(*arguments: object) -> tuple[Any, float, float]:
                 return json.loads(printed), time.perf_counter() - started, peak / 2**20
 
 
-def main(tasks: list[str], pairs: int, memory: list[int]) -> None:
+def main(tasks: list[str], pairs: int, difficulty: str, memory: list[int]) -> None:
     with new_home():
         print(f"{'':<18}{'pairs/s':>8}{'repeats':>8}", *(f"{name:>7}" for name in PROBES))
         for task in tasks:
-            made, seconds, _ = run("generate", task, "--pairs", pairs, "--dataset", task)
+            made, seconds, _ = run(
+                "generate", task, "--pairs", pairs, "--difficulty", difficulty, "--dataset", task
+            )
             (row,) = run("shortcuts", task)[0]["tasks"]
             scores = (f"{row['probes'][name]['score']:7.1%}" for name in PROBES)
             print(
@@ -52,6 +54,7 @@ def main(tasks: list[str], pairs: int, memory: list[int]) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pairs", type=int, default=500)
+    parser.add_argument("--difficulty", default="medium")
     parser.add_argument("--tasks", nargs="*", default=generators.names())
     parser.add_argument("--memory", type=int, nargs="*", default=[1_000, 10_000])
     main(**vars(parser.parse_args()))

@@ -28,6 +28,7 @@ def main() -> None:
         for picture in painting.all_pictures():
             claim = verifier.about_prompt(spec, picture.prompt, [pixels.encode(picture.paint())])
             verdict, _ = caller.grade(claim, Bill(), brief=True)
+            assert verdict.score is not None
             scores[picture.key] = round(verdict.score, 4)
         painting.SCORES.write_text(json.dumps(scores, indent=0) + "\n")
 

@@ -105,7 +105,7 @@ def _refine(images: Mapping[str, str]) -> None:
             step.parent = steps[-1].number
             step.instruction = steps[-1].edit_prompt
         steps.append(step)
-    state = State(prompt=picture.prompt, settings=Settings(), steps=steps, head=len(steps))
+    state = State(prompt=picture.prompt, settings=Settings.model_validate({}), steps=steps, head=len(steps))
     spec = Spec.of(providers.SMALL_VERIFIER).model_dump()
     params = {
         "names": {"generator": "a script", "verifier": VERIFIER},
@@ -129,7 +129,9 @@ def _audit(images: Mapping[str, str]) -> None:
             truths[picture.key] = picture.is_right
             samples.append(_in_batch(batch, picture, images[picture.key]))
     authoring.save_new([sample.pair for sample in samples], samples, by=None)
-    batch_audits.start_audit(batch, batch_audits.Terms(), by=demo_setup.person("admin"))
+    batch_audits.start_audit(
+        batch, batch_audits.Terms(threshold=0.05, confidence=0.95), by=demo_setup.person("admin")
+    )
 
     def decide(held: Assignment) -> dict[str, Any]:
         if held.revision.answer == truths[held.sample.key]:

@@ -62,7 +62,9 @@ class Spatial(Generator):
         require(rows, "it has no two large objects, each the only one of its kind, that stand side by side.")
         before, after = RELATIONS["across"]
         clauses = []
-        for left, right in order.rng.sample(rows, min(len(rows), order.by_difficulty(1, 2, 3, 5))):
+        for left, right in _without_circles(order.rng.sample(rows, len(rows)))[
+            : order.by_difficulty(1, 2, 3, 5)
+        ]:
             (one, is_so), (other, is_not) = order.either_way((left, before), (right, after))
             clauses.append([f"{one.name} is {relation} {other.name}" for relation in (is_so, is_not)])
         # The last clause, whose objects are `one` and `other`, is turned round.
@@ -73,6 +75,17 @@ class Spatial(Generator):
         false = [turned if clause == correct else clause for clause in true]
         halves = [Half(f"{OPENING} {'; '.join(claims)}.", images) for claims in (true, false)]
         return Pair(halves[0], halves[1], f"{OPENING} {correct}.", [one.box, other.box])
+
+
+def _without_circles(rows: list[tuple[Thing, Thing]]) -> list[tuple[Thing, Thing]]:
+    """Each brings in a new object, so that turning one round never contradicts the others."""
+    kept = []
+    named: set[str] = set()
+    for left, right in rows:
+        if not {left.name, right.name} <= named:
+            kept.append((left, right))
+            named |= {left.name, right.name}
+    return kept
 
 
 def _side_by_side(scene: Labelled) -> list[tuple[Thing, Thing]]:

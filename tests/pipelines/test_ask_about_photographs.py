@@ -84,7 +84,7 @@ def test_left_and_right_are_asked_only_of_objects_that_are_alone_of_their_kinds(
 
     def wrong_clauses(half):
         clauses = re.findall(r"a (\w+) is to the (\w+) of a (\w+)", half.prompt)
-        assert len(clauses) == 3 and "cup" not in half.prompt
+        assert len(clauses) == 2 and "cup" not in half.prompt
         return sum((row.index(one) < row.index(other)) != (side == "left") for one, side, other in clauses)
 
     for pair in pairs("spatial", labelled(tmp_path, row)):

@@ -42,11 +42,12 @@ def draw(order: Order) -> Pair:
     attributes = ["colour", "count", rng.choice(["shape", "direction"])]
     if order.variant == "grid":
         subject = f"This {SIZE}×{SIZE} grid"
-        rule_of, numbers = _shifted, rng.sample(SHIFTS, len(attributes))
+        shifts = zip(attributes, rng.sample(SHIFTS, len(attributes)), strict=True)
+        rules = {name: _shifted(NOUNS[name], shift) for name, shift in shifts}
     else:
         subject = f"This sequence of {SIZE * SIZE} cells, in rows of {SIZE},"
-        rule_of, numbers = _repeating, rng.sample(PERIODS, len(attributes))
-    rules = {name: rule_of(NOUNS[name], number) for name, number in zip(attributes, numbers, strict=True)}
+        periods = zip(attributes, rng.sample(PERIODS, len(attributes)), strict=True)
+        rules = {name: _repeating(NOUNS[name], period) for name, period in periods}
     values = {name: _values(rng, grid, name, rule) for name, rule in rules.items()}
     cells = {cell: {name: values[name][cell] for name in attributes} for cell in grid.cells}
 
