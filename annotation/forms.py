@@ -26,7 +26,7 @@ REVIEW_SETTINGS = ("reviews", "self_review", "reviewer_rechecks")
 
 
 class DatasetForm(forms.Form):
-    slug = forms.CharField(label="Name", help_text="It stands in addresses and commands.")
+    slug = forms.CharField(label="Name", help_text="Without spaces, such as my-bench. Commands use it.")
     title = forms.CharField(required=False, label="Title (optional)")
     policy = forms.ChoiceField(
         choices=POLICY_HINTS.items(),

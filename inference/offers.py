@@ -33,7 +33,7 @@ def model_step(user: User, ability: Ability = "chat") -> Step:
             missing += f" For {models[0]}, {stuck[models[0].name]}"
     links = {}
     if user.is_admin:
-        links["Register a model"] = reverse("models")
+        links["Register a model"] = reverse("models") + ("?editor" if ability == "edit" else "")
     if user.is_admin and ability == "chat" and not models:
         links["Try a small local one"] = f"{reverse('models')}?example"
     return Step(f"Choose your {noun}", words, links, is_done=not missing, missing=missing)

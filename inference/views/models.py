@@ -24,6 +24,8 @@ def model_list(request: HttpRequest) -> HttpResponse:
     initial = None
     if "example" in request.GET:
         initial = Spec.of(providers.SMALL_VERIFIER).model_dump() | {"name": providers.SMALL_VERIFIER_NAME}
+    elif "editor" in request.GET:
+        initial = {"can": ["edit"]}
     form = NewModelForm(request.POST or None, initial=initial)
     if form.is_valid():
         with errors_on(form):

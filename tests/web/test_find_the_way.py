@@ -9,6 +9,7 @@ from annotation import datasets
 from annotation.models import Dataset
 from benchmark import releases
 from inference import doctor, registry
+from tests.benchmark.support import imported
 from tests.pipelines.support import generate
 from tests.support.chat_server import verdict
 from tests.support.pages import faults
@@ -23,7 +24,7 @@ def words_of(page):
 
 
 def next_step(client):
-    found = re.search(r"Next: <strong>(.*?)</strong>", client.get("/jobs").text)
+    found = re.search(r"(?:Next|Last step): <strong>(.*?)</strong>", client.get("/jobs").text)
     return found and found[1]
 
 
@@ -41,10 +42,13 @@ def test_the_bar_follows_a_benchmark_from_its_dataset_to_its_release(admin):
     assert Dataset.objects.get(slug="mine").members.get().roles == ["author", "reviewer"]
     assert next_step(client) == "Add pairs"
     generate("shapes", 1, "mine")
-    client.get("/start/benchmark")  # Looking at the guide again loses nothing.
+    assert client.get("/start/label").url == "/label" and next_step(client) is None
+    client.get("/start/benchmark")  # Following another offer meanwhile has lost nothing.
     assert next_step(client) == "Freeze a release"
     releases.freeze("v1", datasets.find("mine"))
     assert next_step(client) == "Use your benchmark"
+    client.get("/start/benchmark?again")
+    assert next_step(client) == "Create a dataset"
     client.get("/start")
     assert next_step(client) is None
 
@@ -56,7 +60,7 @@ def test_each_offer_says_what_is_missing_until_it_is_there(admin, serve):
     home = words_of(client.get("/"))
     assert "No verifier" not in home and "There is no benchmark yet." in home
     assert "No image editor is registered yet." in home
-    assert all(client.get(each.offer.url).status_code == 200 for each in offers.open_to(admin))
+    assert all(client.get(each.offer.url, follow=True).status_code == 200 for each in offers.open_to(admin))
 
 
 def test_people_are_offered_only_what_they_may_do(db):
@@ -67,17 +71,21 @@ def test_people_are_offered_only_what_they_may_do(db):
     assert "Label my images" not in words_of(client_for(accounts.add_user("eve")).get("/"))
 
 
-def test_a_cookie_that_makes_no_sense_shows_no_bar(admin):
+def test_a_cookie_that_makes_no_sense_does_no_harm(admin):
     client = client_for(admin)
-    for value in "score", "score:nan", "score:1e99", "nothing:1", "label:1":
-        client.cookies[offers.COOKIE] = value
-        assert next_step(client) is None
+    client.cookies[offers.COOKIE] = "nothing"
+    assert next_step(client) is None
+    client.cookies[offers.COOKIE] = "benchmark"
+    for began in "", "soon", "nan", "1e99":
+        client.cookies[f"{offers.COOKIE}_benchmark"] = began
+        assert next_step(client) == "Create a dataset"
 
 
 def test_a_model_that_cannot_run_says_so_beside_the_button(admin, monkeypatch):
     monkeypatch.setattr(doctor, "find_spec", lambda name: None)
     registry.add("small", {"backend": "transformers", "model": "lab/small"})
-    for address in "/playground", "/models", "/models/small", "/refine", "/generators/maze":
+    imported()
+    for address in "/releases/v1", "/playground", "/models", "/models/small", "/refine", "/generators/maze":
         page = words_of(client_for(admin).get(address))
         assert "small cannot run in this install." in page and "pip install '.[local]'" in page, address
 

@@ -1,6 +1,7 @@
 """What the home page offers, and the steps that lead through each. Each app lists its own."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -13,7 +14,8 @@ from django.utils import timezone
 from viver import discover
 from viver.models import User
 
-# It names the offer that a person is following, and when they began. It gives them no rights.
+# It names the offer that a person is following. Another for each offer says when they began it.
+# Neither gives them any rights.
 COOKIE = "viver_offer"
 COOKIE_SECONDS = 30 * 24 * 3600
 
@@ -38,7 +40,11 @@ class Offer:
 
     @property
     def url(self) -> str:
-        return reverse(self.page) if self.page else reverse("offer", args=[self.slug])
+        return reverse("offer", args=[self.slug])
+
+    @property
+    def cookie(self) -> str:
+        return f"{COOKIE}_{self.slug}"
 
 
 @dataclass
@@ -66,8 +72,8 @@ class Progress:
         return f"{self.missing.partition('. ')[0].removesuffix('.')}."
 
     @property
-    def cookie(self) -> str:
-        return f"{self.offer.slug}:{self.began.timestamp():.3f}"
+    def is_at_end(self) -> bool:
+        return self.next_step is self.steps[-1]
 
 
 def open_to(user: User) -> list[Progress]:
@@ -78,14 +84,18 @@ def open_to(user: User) -> list[Progress]:
     ]
 
 
-def followed(request: HttpRequest) -> Progress | None:
+def resumed(request: HttpRequest, slug: str) -> Progress | None:
+    """The offer from where the person left it, if it is open to them."""
     user = getattr(request, "user", None)  # an early error is rendered before the request has one
-    slug, _, began = request.COOKIES.get(COOKIE, "").partition(":")
     if not slug or not isinstance(user, User):
         return None
-    try:
-        since = datetime.fromtimestamp(float(began), UTC)
-    except (ValueError, OverflowError, OSError):
-        return None
-    offers = (each.offer for each in open_to(user) if each.offer.steps)
-    return next((Progress(offer, user, since) for offer in offers if offer.slug == slug), None)
+    progress = next((each for each in open_to(user) if each.offer.slug == slug), None)
+    if progress:
+        with suppress(KeyError, ValueError, OverflowError, OSError):
+            progress.began = datetime.fromtimestamp(float(request.COOKIES[progress.offer.cookie]), UTC)
+    return progress
+
+
+def followed(request: HttpRequest) -> Progress | None:
+    progress = resumed(request, request.COOKIES.get(COOKIE, ""))
+    return progress if progress and progress.offer.steps else None

@@ -20,6 +20,8 @@ from viver.errors import ViverError
 from viver.models import Job
 from viver.web.pages import viewer
 
+USUAL_RANKING_QUESTION = "Does the image show what its prompt describes?"
+
 
 class GuidedPage:
     """`access` is to the dataset that gets the import, or None for a new one."""
@@ -59,6 +61,8 @@ class GuidedPage:
         if self.request.method == "POST":
             self.draft.save(self.request.POST, upload.title)
         choices = self.draft.choices(upload.title)
+        if context.get("to_rank") and not (choices.questions or choices.tasks):
+            choices = replace(choices, questions=[Typed(USUAL_RANKING_QUESTION)])
         plan = reading_plan.make(upload, choices, self.access)
         if self.request.method == "POST" and not is_preview:
             try:

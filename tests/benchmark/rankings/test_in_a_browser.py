@@ -31,6 +31,7 @@ def test_a_folder_from_three_image_models_ends_as_a_ranking(home, new_page, serv
     page.get_by_role("link", name="Rank image models").click()
     page.get_by_role("link", name="Bring a folder").click()
     drop(page, [model_outputs(tmp_path / "outputs", each=EACH)])
+    expect(page.get_by_label("Question 1")).to_have_value("Does the image show what its prompt describes?")
     page.get_by_label("Question 1").fill("Is the picture sharp?")
     page.get_by_label("I label alone").check()
     page.get_by_role("button", name="Import", exact=True).click()
