@@ -70,8 +70,8 @@ def cannot_run(models: Iterable[Model]) -> dict[str, str]:
         lacks = _lacks_by_place(model, workers)
         places = sum(model.spec.queue in worker.queues for worker in workers)
         if len(lacks) >= max(places, 1):
-            place, (what, fix) = next(iter(lacks.items()))
-            reasons[model.name] = f"{what} {place}. {fix}"
+            what, fix = next(iter(lacks.values()))
+            reasons[model.name] = f"{what} where jobs run. {fix}"
     return reasons
 
 

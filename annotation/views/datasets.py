@@ -23,7 +23,6 @@ from annotation.tasks import catalogue
 from annotation.team import members
 from annotation.views import dataset_page
 from viver.deleting import web as deleting
-from viver.errors import NotFound
 from viver.images import serving
 from viver.web import offers
 from viver.web.pages import admin_only, errors_on, require_researcher, viewer
@@ -87,10 +86,8 @@ def home(request: HttpRequest) -> HttpResponse:
 
 @require_GET
 def cover(request: HttpRequest, slug: str, revision_id: UUID) -> FileResponse:
-    shown = covers.of_dataset(access.enter(viewer(request), slug))
-    if revision_id not in shown:
-        raise NotFound("There is no such picture.")
-    return serving.response(shown[revision_id], {"thumbnail": "1"})
+    image = covers.image_of(access.enter(viewer(request), slug), revision_id)
+    return serving.response(image, {"thumbnail": "1"})
 
 
 def deletion(request: HttpRequest, slug: str) -> HttpResponse:

@@ -115,7 +115,7 @@ def test_own_data_keeps_its_credit_and_what_is_left_out_is_told(db, tmp_path):
     ("task", "pairs", "options", "cause"),
     [
         ("mase", 1, {}, "maze"),
-        ("counting", 1, {}, "No program makes"),
+        ("static-physics", 1, {}, "No program makes"),
         ("maze", 0, {}, "1 to 1,000,000 pairs"),
         ("maze", 1, {"seed": -1}, "seed"),
         ("maze", 1, {"variant": "lava"}, "path-wall"),

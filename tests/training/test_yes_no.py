@@ -3,7 +3,7 @@
 import pytest
 
 from inference import verifier
-from tests.training.support import SMALL, release
+from tests.training.support import release
 from training import rewards
 from training.config import Config
 from training.data import gathering
@@ -21,7 +21,7 @@ def test_the_reward_is_for_the_right_word_alone(reply, total):
 
 def test_it_is_trained_on_the_words_that_evaluation_will_send(db):
     data = release()
-    config = Config.of(SMALL | {"name": "m", "preset": "cpu-yes-no", "releases": [data.name]})
+    config = Config.of({"name": "m", "held_out": 4, "preset": "cpu-yes-no", "releases": [data.name]})
     spec = config.spec("trained")
     assert (spec.score, spec.think) == ("logprobs", False)
     for example in gathering.gather(config).train:

@@ -44,12 +44,13 @@ def test_a_folder_from_three_image_models_ends_as_a_ranking(home, new_page, serv
     expect(page.locator("#notes")).to_contain_text("the verifier's alone")
     ranking = page.url
 
-    page.get_by_role("link", name="Label the drawn images").click()
+    page.get_by_role("main").get_by_role("link", name="Label the drawn images").click()
     for key in "tf" * (DRAWN * len(MODELS) // 2):
         press_when_ready(page, key)
     expect(page.locator("#rest")).to_contain_text("did not draw the other 12 samples")
 
-    page.goto(ranking)
+    page.get_by_role("link", name="Open the ranking").click()  # in the guide's bar
+    expect(page).to_have_url(ranking)
     expect(page.locator("#ranking tbody tr td:nth-child(6)")).to_have_text([str(DRAWN)] * len(MODELS))
     expect(page.locator("#differences tbody tr")).to_have_count(3)
     expect(page.locator("#failures img")).to_have_count(3)
