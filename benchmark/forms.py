@@ -20,7 +20,7 @@ from viver.models import User
 from viver.schemas import parse
 from viver.web.forms import number_field
 
-PARSERS = [("standard", "Standard"), ("official", "Official: as the authors’ script")]
+PARSERS = [("standard", "Standard"), ("official", "Official: as ViVerBench’s script")]
 
 
 def _models(user: User) -> list[tuple[str, str]]:
@@ -110,8 +110,13 @@ class EvaluateForm(forms.Form):
         widget=forms.CheckboxSelectMultiple,
         error_messages={"required": "Choose at least one model."},
     )
-    judge = forms.ChoiceField(required=False, help_text="Checks explanations, for the model-based score.")
-    parser = forms.ChoiceField(choices=PARSERS, required=False)
+    judge = forms.ChoiceField(
+        required=False,
+        help_text="Optional: a second model, which checks whether the explanations are right too.",
+    )
+    parser = forms.ChoiceField(
+        choices=PARSERS, required=False, help_text="How a verdict is read from a reply."
+    )
     budget = _budget_field()
     wording = forms.ChoiceField(
         choices=[("", "The model’s own"), (wording.PLAIN, "Plain, for small models")], required=False

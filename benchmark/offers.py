@@ -36,6 +36,19 @@ def _own_queues(user: User, dataset: Dataset | None) -> dict[str, str]:
     return {f"Open the {stage} queue": reverse("work", args=[dataset.slug, stage]) for stage in stages}
 
 
+def _checking(user: User, dataset: Dataset | None, *, is_done: bool) -> Step:
+    links = _own_queues(user, dataset)
+    if dataset and dataset.policy == "solo":
+        words = "Approve each of your samples in the review queue. Generated pairs need no review."
+    else:
+        words = (
+            "A reviewer approves each sample, and evaluators answer it without seeing its answer. "
+            "Generated pairs need neither."
+        )
+        links |= _pages(dataset, {"team": "Set up the team"})
+    return Step("Have them checked", words, links, is_done=is_done)
+
+
 def _building(user: User, since: datetime) -> list[Step]:
     dataset = _new_dataset(user, since, consensus=False)
     present = set(dataset.samples.values_list("stage", flat=True).distinct()) if dataset else set()
@@ -44,7 +57,7 @@ def _building(user: User, since: datetime) -> list[Step]:
     freezing = {}
     if dataset:
         adding["Generate pairs"] = f"{reverse('generators')}?dataset={dataset.slug}"
-        freezing["Freeze it"] = f"{reverse('releases')}?dataset={dataset.slug}"
+        freezing["Freeze it"] = f"{reverse('releases')}?dataset={dataset.slug}&whole_pairs"
     return [
         Step(
             "Create a dataset",
@@ -59,13 +72,7 @@ def _building(user: User, since: datetime) -> list[Step]:
             adding,
             is_done=bool(present - {Stage.DRAFT}),
         ),
-        Step(
-            "Have them checked",
-            "A reviewer approves each sample, and evaluators answer it without seeing its answer. "
-            "Generated pairs need neither.",
-            _own_queues(user, dataset) | _pages(dataset, {"team": "Set up the team"}),
-            is_done=Stage.ACCEPTED in present,
-        ),
+        _checking(user, dataset, is_done=Stage.ACCEPTED in present),
         Step(
             "Freeze a release",
             "A release is a copy of the accepted samples that never changes. Models are scored on it.",
@@ -106,7 +113,7 @@ def _scoring(user: User, since: datetime) -> list[Step]:
         ),
         Step(
             "Read the score",
-            "It comes with a 95% interval. Each figure opens the replies behind it.",
+            "It comes with a 95% interval. Each task's name opens the replies behind its figure.",
             {"Open the run": run.get_absolute_url(), "Leaderboard": reverse("leaderboard")} if run else {},
         ),
     ]

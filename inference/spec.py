@@ -70,14 +70,20 @@ class Spec(Body):
 
     backend: Backend = Field(description="How the model is reached.")
     model: str = Field(description="The server's name for the model, a Hugging Face id or a folder.")
-    can: list[Ability] = Field([], description="What it does. Empty goes by the back end and the id.")
+    can: list[Ability] = Field(
+        [], description="A verifier needs chat. With none chosen, Viver guesses from the id."
+    )
     base_url: str = Field("", description="The server's address, usually ending in /v1. Empty means OpenAI.")
-    api_key_env: str = Field("", description="The name of the environment variable that holds the key.")
+    api_key_env: str = Field(
+        "", description="The name of the environment variable that holds the key, if the server needs one."
+    )
     reply_style: ReplyStyle = Field("json", description="yes-no suits small models that write no JSON.")
     think: bool = Field(False, description="Tell it to reason inside think tags, as trained verifiers do.")
     template: str = Field("", description='Other words to ask in, around {prompt} or {question}, or "plain".')
     system_prompt: str = Field("", description="Sent before each question about a sample.")
-    score: ScoreMethod = Field("none", description="How a verdict gets a score from 0 to 1.")
+    score: ScoreMethod = Field(
+        "none", description="How each verdict also gets a grade from 0 to 1. Accuracy needs none."
+    )
     score_samples: int = Field(5, ge=2, le=100, description="How many replies a score from samples takes.")
     threshold: float | None = Field(
         None, ge=0, le=1, description="A score from here up means true, whatever the model wrote."

@@ -131,14 +131,14 @@ def _model_based_credits(marks: Sequence[Mark]) -> list[bool]:
 RULE_BASED = Metric(
     "rule-based",
     "Rule-based accuracy",
-    "The share of samples whose verdict is right (the paper’s equation 1).",
+    "The share of samples whose verdict is right (OmniVerifier’s equation 1).",
     lambda marks: [mark.is_right for mark in marks],
     chance=0.5,
 )
 MODEL_BASED = Metric(
     "model-based",
     "Model-based accuracy",
-    "A false sample counts only if a judge also accepts the explanation (the paper’s equation 2).",
+    "A false sample counts only if a judge also accepts the explanation (OmniVerifier’s equation 2).",
     _model_based_credits,
     chance=0.25,
     averages_repeats=False,

@@ -25,7 +25,11 @@ from viver.web.pages import admin_only, errors_on, researchers_only, viewer
 @researchers_only
 def release_list(request: HttpRequest) -> HttpResponse:
     user = viewer(request)
-    initial = {"dataset": request.GET.getlist("dataset"), "missed_by": request.GET.get("missed_by")}
+    initial = {
+        "dataset": request.GET.getlist("dataset"),
+        "missed_by": request.GET.get("missed_by"),
+        "whole_pairs": "whole_pairs" in request.GET,
+    }
     form = FreezeForm(user, request.POST or None, initial=initial)
     if form.is_valid():
         with errors_on(form):

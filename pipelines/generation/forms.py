@@ -53,9 +53,10 @@ class GenerateForm(PreviewForm):
     )
     stage = forms.ChoiceField(
         label="Start the samples as",
+        help_text="The usual is accepted, or in review if a model chose them.",
         required=False,
         choices=[
-            ("", "Accepted, or in review if a model chose them"),
+            ("", "The usual"),
             (Stage.ACCEPTED, "Accepted"),
             (Stage.REVIEW, "In review"),
             (Stage.EVALUATION, "In blind evaluation"),

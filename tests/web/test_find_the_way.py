@@ -41,12 +41,16 @@ def test_the_bar_follows_a_benchmark_from_its_dataset_to_its_release(admin):
     client.post("/", {"slug": "mine", "policy": "solo"}, format="multipart")
     assert Dataset.objects.get(slug="mine").members.get().roles == ["author", "reviewer"]
     assert next_step(client) == "Add pairs"
+    assert "Set up the team" not in client.get("/start/benchmark").text
     generate("shapes", 1, "mine")
     assert client.get("/start/label").url == "/label" and next_step(client) is None
     client.get("/start/benchmark")  # Following another offer meanwhile has lost nothing.
     assert next_step(client) == "Freeze a release"
+    freezing = re.search(r'href="([^"]*)">Freeze it', client.get("/jobs").text)[1]
+    assert client.get(unescape(freezing)).context["form"]["whole_pairs"].value() is True
     releases.freeze("v1", datasets.find("mine"))
     assert next_step(client) == "Use your benchmark"
+    assert "That is the last step." in client.get("/start/benchmark").text
     client.get("/start/benchmark?again")
     assert next_step(client) == "Create a dataset"
     client.get("/start")

@@ -127,6 +127,7 @@ const send = blockingInput(async () => {
   await leaveDraft(sample);
   byId("sent").querySelector("a").href = `${setup.samples}/${sample.id}`;
   byId("sent").hidden = false;
+  document.body.dispatchEvent(new Event("step-done")); // a guide's bar then shows its next step
 });
 
 /** Start a draft like the one just sent. The open draft is kept, and comes next again. */

@@ -222,7 +222,7 @@ async function undo() {
 async function showEmptyQueue({ reason }, isStillFresh) {
   const rechecks = setup.rechecks ? await api("GET", setup.rechecks) : null;
   if (current || !isStillFresh()) return;
-  document.body.dispatchEvent(new Event("queue-empty")); // a guide's bar then shows its next step
+  document.body.dispatchEvent(new Event("step-done")); // a guide's bar then shows its next step
   if (rechecks?.waiting) showRechecks(rechecks.waiting, reason ?? "");
   else showIdle("Nothing is waiting for you", reason ?? "");
 }
