@@ -54,6 +54,7 @@ def admin_page(home, site, new_page):
     page.goto(home.run("user", "add", "ada", "--admin")["users"][0]["link"])
     set_password(page)
     page.get_by_label("Name").fill("kitchen")
+    page.get_by_label("Paper: 5 blind votes").check()
     page.get_by_role("button", name="Create").click()
     page.wait_for_url("**/datasets/kitchen*")
     return page

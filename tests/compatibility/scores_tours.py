@@ -71,6 +71,7 @@ def through_the_api(tour):
     admin.get("/datasets/outputs/reward")
     admin.post("/datasets/outputs/reward/freeze", name="overruled-1")
     admin.upload("/repairs", {"a.png": RED}, prompt=PROMPT, editor="painter", verifier="agreeable")
+    admin.post("/generators/shapes/jobs", dataset="missed", pairs=1, missed_by="agreeable")
     recipe = improvement()
     wait_until(lambda: not Job.objects.filter(state__in=Job.ACTIVE).exists())  # its releases' reports
     with scripted_weights():

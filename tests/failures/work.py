@@ -18,6 +18,7 @@ from pipelines.cleaning import job as cleaning
 from pipelines.cleaning.plan import Settings
 from pipelines.generation import starting as generation
 from pipelines.generation.job import summary as generated_in_words
+from pipelines.generation.missed import MIN_ATTEMPTS_PER_ITEM
 from pipelines.generation.pair_maker import Recipe as Drawing
 from pipelines.scaling.episodes import cli as episodes_cli
 from pipelines.scaling.episodes import job as episodes
@@ -74,7 +75,9 @@ def synthesize(folder):
 
 
 def generate_missed(folder):
-    return generation.start(Drawing("shapes"), 3, "shapes", missed_by="m", workers=1, background=False)
+    # It wants every pair of its first item, so whichever request is refused, that pair is counted.
+    pairs = MIN_ATTEMPTS_PER_ITEM
+    return generation.start(Drawing("shapes"), pairs, "shapes", missed_by="m", workers=1, background=False)
 
 
 def refine(folder):

@@ -90,7 +90,7 @@ def test_from_a_preview_to_a_report_in_a_browser(transactional_db, admin, live_s
     save(tmp_path, coco(tmp_path, 12))
     page.get_by_text("Use your own data").click()
     page.get_by_label("Choose a folder").set_input_files(tmp_path)
-    page.get_by_label("Pairs").fill("12")
+    page.get_by_role("spinbutton", name="Pairs").fill("12")
     page.get_by_label("Dataset").fill("a b")
     page.get_by_role("button", name="Generate").click()
     expect(page.get_by_role("alert")).to_contain_text("cannot name a dataset")

@@ -2,6 +2,7 @@
 
 import base64
 from contextlib import contextmanager
+from datetime import timedelta
 from unittest import mock
 
 from django.utils import timezone
@@ -16,7 +17,8 @@ def encoded(file):
 
 @contextmanager
 def reward_worker():
-    Worker.objects.update_or_create(name="rewards", defaults={"queues": ["cpu"], "seen_at": timezone.now()})
+    tomorrow = timezone.now() + timedelta(days=1)  # It has no heartbeat, and must outlast a slow test.
+    Worker.objects.update_or_create(name="rewards", defaults={"queues": ["cpu"], "seen_at": tomorrow})
     deliver = mock.Mock()
     deliver.send_task = lambda name, arguments, **options: relay._serve(*arguments)
     with mock.patch.object(relay, "app", deliver):
