@@ -119,8 +119,12 @@ def _goal(order: Order, state: Stacks) -> Pair:
     if order.is_expert:
         prompt += f" {blocks.PATTERN_NAMES}"
     true, false = blocks.pictures(order.rng, [state, shown])
-    why = f"The {block} block rests on {spelled(shown.supports[block])}, not on {spelled(wanted)}."
-    return Pair(Half(prompt, [true]), Half(prompt, [false]), why, [shown.box(block)])
+    support = shown.supports[block]
+    why = f"The {block} block rests on {spelled(support)}, not on {spelled(wanted)}."
+    regions = [shown.box(block)]
+    if order.is_expert and support in shown.supports:  # It may be the lower block that was swapped.
+        regions.append(shown.box(support))
+    return Pair(Half(prompt, [true]), Half(prompt, [false]), why, regions)
 
 
 def _step(order: Order, start: Stacks) -> Pair:
