@@ -50,7 +50,7 @@ def test_the_api_takes_files_and_never_a_path(admin, django_capture_on_commit_ca
 def test_the_list_of_generators_is_paged(admin):
     page = client_for(admin).get(API, {"limit": 2, "offset": 1}).json()
     assert page["count"] == 14
-    assert [generator["name"] for generator in page["generators"]] == ["spatial", "dynamic-physics"]
+    assert [generator["name"] for generator in page["generators"]] == ["abstract-patterns", "spatial"]
 
 
 @pytest.mark.parametrize(
