@@ -132,11 +132,19 @@ class DraftJson(TypedDict):
     overtaken: list[revising.NewerRevisionJson]
 
 
-def draft(found: Draft) -> DraftJson:
-    # The calls are read before the images, so that every image that a call names is among the images.
+def _calls_and_pictures(found: Draft) -> tuple[list[CallJson], dict[str, DraftImage]]:
+    """They agree even if a worker stores an edit meanwhile: an edit's image comes with its call's result."""
+    pictures = composing.pictures_of(found)
     latest = found.calls.select_related("job").defer("job__params").order_by("-pk")[:LATEST_CALLS]
     calls = [call(used) for used in latest]
-    pictures = composing.pictures_of(found)
+    painted = {digest for used in calls for digest in used["result"].get("images", [])}
+    if not painted <= pictures.keys():
+        pictures = composing.pictures_of(found)
+    return calls, pictures
+
+
+def draft(found: Draft) -> DraftJson:
+    calls, pictures = _calls_and_pictures(found)
     document = found.document
     return {
         "id": str(found.pk),

@@ -1,11 +1,12 @@
 """Which image an edit is made of, and what the pair then says of it."""
 
 import pytest
+from django.db import connection
 
 from annotation.samples import provenance
 from inference.images import masks
 from studio.models import Draft
-from tests.studio.author import BENCH, Author
+from tests.studio.author import BENCH, Author, work
 from tests.studio.scene import BLUE, PROMPT, RED, area, latest_pair
 from viver.models import Job
 
@@ -42,6 +43,27 @@ def test_edits_add_up_and_a_second_try_starts_afresh(ann, allow, transactional_d
     false = author.send()[1]
     assert false["regions"] == [RED, BLUE]
     assert [step["prompt"] for step in latest_pair()[1].provenance] == ["gold", "white"]
+
+
+@pytest.mark.parametrize("table", ["studio_call", "studio_draftimage"])
+def test_an_edit_that_ends_while_its_draft_is_read_is_there_whole_or_not_at_all(ann, transactional_db, table):
+    author = Author(ann)
+    author.edit(PROMPT, selection=selection(author, RED))
+    author.post("paint", action="remove")
+    waiting_work = [work]
+
+    def work_after_reading(execute, sql, *arguments):
+        result = execute(sql, *arguments)
+        if f'FROM "{table}"' in sql and waiting_work:
+            waiting_work.pop()()
+        return result
+
+    with connection.execute_wrapper(work_after_reading):
+        draft = author.client.get(author.url).json()
+
+    assert Job.objects.get().state == Job.State.SUCCEEDED
+    edits = [image["id"] for image in draft["images"] if image["id"] != image["original"]]
+    assert edits == draft["calls"][0]["result"].get("images", [])
 
 
 def test_a_pair_revised_back_to_its_original_is_not_made_by_the_inpainter(ann, allow, transactional_db):

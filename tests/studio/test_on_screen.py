@@ -86,6 +86,17 @@ def test_edits_add_up_and_the_selection_and_the_error_box_stay_in_view(studio, w
     assert (differing(pixels(true), pixels(false)) <= area(AROUND_RED) | area(AROUND_BLUE)).all()
 
 
+def test_an_edit_arrives_though_the_server_was_away_just_after_taking_it_on(studio, worker):
+    s = studio()
+    s.drag("true", *AROUND_RED)
+    s.saved()
+    s.page.route("**/api/v1/drafts/*", lambda route: route.abort(), times=1)
+    s.keys.press("d")
+    s.await_candidates(1)
+    document = s.saved()
+    assert document.false.images != document.true.images
+
+
 def test_models_that_are_not_ticked_refuse_or_fail(studio, allow, worker, monkeypatch):
     def cannot_load(spec):
         raise JobFailure("The weights are missing.")

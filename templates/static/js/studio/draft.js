@@ -193,9 +193,21 @@ export class Draft extends EventTarget {
     return api("POST", `${this.url}/${route}`, body);
   }
 
+  /** If the server is away, this asks again later: it may have a call that the page has not heard of. */
   async refresh() {
-    const reply = await api("GET", this.url).catch(() => this.fromServer);
+    let reply;
+    try {
+      reply = await api("GET", this.url);
+    } catch (error) {
+      if (error.isTemporary || this.fromServer.calls.some(isRunning)) this.#refreshAfter(RETRY_MS);
+      return;
+    }
     if (reply.id === this.fromServer.id) this.#receive(reply);
+  }
+
+  #refreshAfter(milliseconds) {
+    clearTimeout(this.#refreshTimer);
+    this.#refreshTimer = setTimeout(() => this.refresh(), milliseconds);
   }
 
   /** End a conflict with this page's document, or with the server's. The other is then one undo away. */
@@ -234,10 +246,7 @@ export class Draft extends EventTarget {
   #receive(description) {
     this.#addImages(description);
     if (description.version >= this.fromServer.version) this.fromServer = description;
-    if (description.calls.some(isRunning)) {
-      clearTimeout(this.#refreshTimer);
-      this.#refreshTimer = setTimeout(() => this.refresh(), POLL_MS);
-    }
+    if (description.calls.some(isRunning)) this.#refreshAfter(POLL_MS);
     this.dispatchEvent(new Event("update"));
   }
 }
