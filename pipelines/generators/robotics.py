@@ -122,7 +122,7 @@ def _goal(order: Order, state: Stacks) -> Pair:
     support = shown.supports[block]
     why = f"The {block} block rests on {spelled(support)}, not on {spelled(wanted)}."
     regions = [shown.box(block)]
-    if order.is_expert and support in shown.supports:  # It may be the lower block that was swapped.
+    if support in shown.supports:  # It may be the lower block that was swapped.
         regions.append(shown.box(support))
     return Pair(Half(prompt, [true]), Half(prompt, [false]), why, regions)
 

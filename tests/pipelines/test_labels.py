@@ -45,6 +45,15 @@ def test_a_checker_that_reads_the_pixels_agrees_with_each_label(task, variant, d
             assert_plainly_different(pair)
 
 
+@pytest.mark.parametrize("difficulty", DIFFICULTIES[:-1])
+def test_the_regions_of_a_missed_goal_hold_a_block_that_was_swapped(difficulty):
+    for pair in pair_maker.pairs(pair_maker.Recipe("robotics", 7, difficulty, "goal"), 15):
+        true, false = (np.asarray(half.images[0], np.int16) for half in (pair.true, pair.false))
+        changed = np.abs(true - false).max(-1) > 40
+        boxes = [map(int, region) for region in pair.regions]
+        assert any(changed[y1:y2, x1:x2].mean() > 0.5 for x1, y1, x2, y2 in boxes), pair.explanation
+
+
 def assert_plainly_different(pair):
     """In the prompt or in the images, never both, and there where a region says."""
     images = list(zip(pair.true.images, pair.false.images, strict=True))
