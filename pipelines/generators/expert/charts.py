@@ -25,6 +25,7 @@ class Change(NamedTuple):
     panel: Panel  # after the change
     what: str  # names the part that changed
     read: Callable[[Panel], object]  # gives that part of either panel
+    swapped_with: str = ""  # names the part that changed too
 
 
 def draw(order: Order) -> Pair:
@@ -42,6 +43,8 @@ def draw(order: Order) -> Pair:
         f"The panel in row {row + 1}, column {column + 1} shows {change.what} as {change.read(drawn)}, "
         f"but the code gives {change.read(coded)}."
     )
+    if change.swapped_with:
+        why += f" It is swapped with {change.swapped_with}."
     code = panels.code(figure)
     return Pair(Half(code, [true]), Half(code, [false]), why, [region])
 
@@ -81,12 +84,14 @@ def _label(rng: Random, panel: Panel, number: int) -> Change:
         at = rng.randrange(len(panel.categories) - 1)
         first, second = panel.categories[at : at + 2]
         changed = replace(panel, categories=put(put(panel.categories, at, second), at + 1, first))
-        return Change(changed, f"category {at + 1}", lambda shown: f'"{shown.categories[at]}"')
+        what, partner = f"category {at + 1}", f"category {at + 2}"
+        return Change(changed, what, lambda shown: f'"{shown.categories[at]}"', partner)
     other = number - 1 if number else 1
     changed = _with(panel, number, label=panel.series[other].label)
     changed = _with(changed, other, label=panel.series[number].label)
     what = f"the label of the {panel.series[number].colour} series"
-    return Change(changed, what, lambda shown: f'"{shown.series[number].label}"')
+    partner = f"that of the {panel.series[other].colour} series"
+    return Change(changed, what, lambda shown: f'"{shown.series[number].label}"', partner)
 
 
 def _colour(rng: Random, panel: Panel, number: int) -> Change:
@@ -103,14 +108,17 @@ def _type(rng: Random, panel: Panel, number: int) -> Change:
     other = rng.choice([each for each in range(len(panel.series)) if each != number])
     one, two = panel.series[number], panel.series[other]
     name = _name(panel, number)
+    partner = f"that of {_name(panel, other)}"
     if panel.kind == "hatched":
         changed = _with(_with(panel, number, hatch=two.hatch), other, hatch=one.hatch)
-        return Change(changed, f"the hatching of {name}", lambda shown: HATCHES[shown.series[number].hatch])
+        what = f"the hatching of {name}"
+        return Change(changed, what, lambda shown: HATCHES[shown.series[number].hatch], partner)
     if panel.kind == "lines" and rng.random() < 0.5:
         changed = _with(_with(panel, number, line=two.line), other, line=one.line)
-        return Change(changed, f"the line of {name}", lambda shown: LINES[shown.series[number].line])
+        return Change(changed, f"the line of {name}", lambda shown: LINES[shown.series[number].line], partner)
     changed = _with(_with(panel, number, marker=two.marker), other, marker=one.marker)
-    return Change(changed, f"the markers of {name}", lambda shown: MARKERS[shown.series[number].marker])
+    what = f"the marker of {name}"
+    return Change(changed, what, lambda shown: MARKERS[shown.series[number].marker], partner)
 
 
 CHANGES = {"value": _value, "label": _label, "colour": _colour, "type": _type}
