@@ -4,6 +4,7 @@ from pathlib import PurePath
 from typing import Any, Self
 
 from django import forms
+from django.db.models import Count, Q
 
 from annotation.models import Dataset, Sample, Stage
 from annotation.tasks import catalogue
@@ -18,6 +19,7 @@ from viver import toml
 from viver.errors import ViverError
 from viver.models import User
 from viver.schemas import parse
+from viver.text import counted
 from viver.web.forms import number_field
 
 PARSERS = [("standard", "Standard"), ("official", "Official: as ViVerBench’s script")]
@@ -38,8 +40,15 @@ class RunField(forms.ModelChoiceField):
         return f"{run.name} on {run.release} (run {run.pk})"
 
 
+class DatasetsField(forms.ModelMultipleChoiceField):
+    """Its queryset must count each dataset's samples as `accepted`."""
+
+    def label_from_instance(self, dataset: Any) -> str:
+        return f"{dataset} ({counted(dataset.accepted, 'accepted sample')})"
+
+
 class FreezeForm(forms.Form):
-    dataset = forms.ModelMultipleChoiceField(
+    dataset = DatasetsField(
         Dataset.objects.none(),
         label="Datasets",
         to_field_name="slug",
@@ -74,7 +83,8 @@ class FreezeForm(forms.Form):
         super().__init__(*arguments, **options)
         fields: dict[str, Any] = self.fields
         datasets = Dataset.objects.all() if user.is_admin else Dataset.objects.filter(owner=user)
-        fields["dataset"].queryset = datasets
+        accepted_count = Count("samples", filter=Q(samples__stage=Stage.ACCEPTED))
+        fields["dataset"].queryset = datasets.annotate(accepted=accepted_count).order_by("slug")
         if len(datasets) == 1:
             self.initial["dataset"] = [datasets[0].slug]
         accepted = Sample.objects.filter(dataset__in=datasets, stage=Stage.ACCEPTED)

@@ -38,13 +38,16 @@ def _own_queues(user: User, dataset: Dataset | None) -> dict[str, str]:
 
 def _checking(user: User, dataset: Dataset | None, *, is_done: bool) -> Step:
     links = _own_queues(user, dataset)
-    if dataset and dataset.policy == "solo":
-        words = "Approve each of your samples in the review queue. Generated pairs need no review."
-    else:
+    if dataset is None or dataset.votes:
         words = (
             "A reviewer approves each sample, and evaluators answer it without seeing its answer. "
             "Generated pairs need neither."
         )
+        links |= _pages(dataset, {"team": "Set up the team"})
+    elif dataset.self_review and dataset.reviews <= 1:
+        words = "Approve each of your samples in the review queue. Generated pairs need no review."
+    else:
+        words = "Someone else must approve each sample in the review queue. Generated pairs need no review."
         links |= _pages(dataset, {"team": "Set up the team"})
     return Step("Have them checked", words, links, is_done=is_done)
 

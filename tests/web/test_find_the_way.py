@@ -3,6 +3,7 @@
 import re
 from html import unescape
 
+import pytest
 from playwright.sync_api import expect
 
 from annotation import datasets
@@ -55,6 +56,32 @@ def test_the_bar_follows_a_benchmark_from_its_dataset_to_its_release(admin):
     assert next_step(client) == "Create a dataset"
     client.get("/start")
     assert next_step(client) is None
+
+
+@pytest.mark.parametrize(
+    ("policy", "changes", "words", "needs_team"),
+    [
+        ("solo", {"votes": 1}, "evaluators answer it", True),
+        ("solo", {"reviews": 2}, "Someone else must approve", True),
+        ("small-team", {"votes": 0}, "Someone else must approve", True),
+        ("small-team", {"votes": 0, "self_review": True}, "Approve each of your samples", False),
+    ],
+)
+def test_the_step_of_checking_follows_a_datasets_own_numbers(admin, policy, changes, words, needs_team):
+    client = client_for(admin)
+    client.get("/start/benchmark")
+    client.post("/", {"slug": "mine", "policy": policy}, format="multipart")
+    Dataset.objects.filter(slug="mine").update(**changes)
+    page = words_of(client.get("/start/benchmark"))
+    assert words in page
+    assert ("Set up the team" in page) == needs_team
+
+
+def test_the_form_that_freezes_says_how_many_samples_each_dataset_has_ready(admin):
+    generate("shapes", 2, "drawn")
+    Team().add(1)
+    page = words_of(client_for(admin).get("/releases"))
+    assert "drawn (4 accepted samples)" in page and "bench (0 accepted samples)" in page
 
 
 def test_each_offer_says_what_is_missing_until_it_is_there(admin, serve):
