@@ -2,6 +2,8 @@
 
 import time
 
+from playwright.sync_api import Error as BrowserError
+
 from tests.web.double_clicks import buttons
 from tests.web.double_clicks.database import Changes, Snapshot
 from tests.web.double_clicks.scenes import SCENES
@@ -93,9 +95,19 @@ class Presser:
         self.changes.routes.clear()
         click_twice(page, box)
         self.settle(page)
-        page.reload()
-        self.settle(page)
+        self.reload(page)
         return list(self.changes.routes)
+
+    def reload(self, page):
+        """A page may move on by itself, as after a save. If that calls off the reload, reload the new one."""
+        try:
+            page.reload()
+        except BrowserError as error:
+            if "ERR_ABORTED" not in error.message:
+                raise
+            self.settle(page)
+            page.reload()
+        self.settle(page)
 
     def press_all(self, visit):
         """Press each button here that has not yet made its change, always from the same state."""
