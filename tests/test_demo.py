@@ -78,6 +78,8 @@ def test_the_home_page_leads_to_each_part_and_each_says_what_is_not_real(act_as)
         "ranking": "recorded",
         "training": "object-verifier",
         "repair": "a red cube",
+        "suite": "scripted pictures",
+        "maze": "a script",
         "reward": "no sign",
         "audit": "passed",
     }
@@ -88,6 +90,22 @@ def test_the_home_page_leads_to_each_part_and_each_says_what_is_not_real(act_as)
     for address, words in ("/training/1", "recorded"), ("/refine/1", "scripted"), ("/batches/1", "simulated"):
         page.goto(address)
         expect(page.get_by_role("main")).to_contain_text(words)
+
+
+@pytest.mark.parametrize(
+    ("address", "scores"),
+    [
+        ("/suites", {"None": "0.650", "Parallel": "1.000"}),
+        ("/worlds", {"None": "0.600", "Exact": "1.000"}),
+    ],
+)
+def test_checking_helps_in_the_suite_and_the_maze(act_as, address, scores):
+    page = act_as("admin")
+    page.goto(address)
+    page.get_by_role("link", name="(recorded)").click()
+    for name, score in scores.items():
+        row = page.get_by_role("row").filter(has=page.get_by_role("rowheader", name=name))
+        expect(row.get_by_role("cell").first).to_contain_text(score)
 
 
 def test_the_leaderboard_is_public_and_the_demo_link_is_not(demo):

@@ -1,4 +1,4 @@
-"""The demo's ranking, reward, refinement and audit.
+"""The demo's ranking, reward, refinement, audit, suite and world.
 
 Scripts draw the pictures and cast the votes. The scores are a real verifier's, from `perf.record_demo`.
 """
@@ -16,10 +16,8 @@ from annotation.samples import authoring, bulk_import
 from annotation.samples.content import Content, Record
 from benchmark.rankings import managing as rankings
 from benchmark.scoring import reply_file
-from inference import providers
 from inference.scaling.state import Settings, State, Step
-from inference.spec import Spec
-from pipelines.demo import painting
+from pipelines.demo import painting, suite, world
 from pipelines.demo.painting import MISTAKE_RATES, VERIFIER, Picture
 from pipelines.models import Refinement
 from pipelines.rewards import keeping
@@ -39,6 +37,8 @@ def populate() -> None:
     _reward(images)
     _refine(images)
     _audit(images)
+    suite.populate(images)
+    world.populate()
 
 
 def _decide_all(
@@ -95,22 +95,15 @@ def _reward(images: Mapping[str, str]) -> None:
 def _refine(images: Mapping[str, str]) -> None:
     steps: list[Step] = []
     for number, (picture, edit) in enumerate(painting.REFINEMENT, 1):
-        step = Step(
-            number=number, image=images[picture.key], size=painting.SIZE, judged=True, edit_prompt=edit
-        )
-        step.score = picture.score
-        step.answer = picture.score >= 0.5
+        step = picture.as_step(number, images[picture.key])
+        step.edit_prompt = edit
         step.note = "The picture and the edit are scripted, and the score is recorded."
         if steps:
             step.parent = steps[-1].number
             step.instruction = steps[-1].edit_prompt
         steps.append(step)
     state = State(prompt=picture.prompt, settings=Settings.model_validate({}), steps=steps, head=len(steps))
-    spec = Spec.of(providers.SMALL_VERIFIER).model_dump()
-    params = {
-        "names": {"generator": "a script", "verifier": VERIFIER},
-        "specs": {"verifier": spec, "editor": spec},
-    }
+    params = painting.job_params({"generator": "a script", "verifier": VERIFIER})
     refinement = Refinement(job=demo_setup.recorded_job(Refine, params, f"Refine: {state.prompt}"))
     refinement.save_state(state)
     demo_setup.finish(refinement.job, refinement.get_absolute_url(), dict(presenting.describe(refinement)))

@@ -1,14 +1,17 @@
 """Scripts that stand in for image models. They draw two solids, and sometimes get one wrong."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from PIL import Image
 
+from inference import providers
+from inference.scaling.state import Step
+from inference.spec import Spec
 from pipelines.generators.scenes.raytracing import SHAPES, Solid
 from pipelines.generators.scenes.tabletops import Scene
 from pipelines.user_data.category_names import noun_phrase
@@ -44,6 +47,18 @@ class Picture(NamedTuple):
     def paint(self) -> Image.Image:
         return _SideBySide(Random(self.setting), self.drawn).picture()
 
+    def as_step(self, number: int, image: str) -> Step:
+        """As a refinement has it once it is verified."""
+        return Step(
+            number=number,
+            image=image,
+            size=SIZE,
+            judged=True,
+            answer=self.score >= 0.5,
+            score=self.score,
+            note="The picture is scripted, and the score is recorded.",
+        )
+
 
 class _SideBySide(Scene):
     distances = (10, 14)
@@ -61,6 +76,12 @@ class _SideBySide(Scene):
 @cache
 def _scores() -> dict[str, float]:
     return dict(json.loads(SCORES.read_text(encoding="utf-8")))
+
+
+def job_params(names: Mapping[str, str]) -> dict[str, Any]:
+    """Those of a recorded job with these models, by role."""
+    spec = Spec.of(providers.SMALL_VERIFIER).model_dump()
+    return {"names": dict(names), "specs": {"verifier": spec, "editor": spec}}
 
 
 def by_script(name: str) -> Iterator[Picture]:

@@ -140,12 +140,8 @@ class Play(ModelJob):
         """The episode with one more turn, not yet saved."""
         episode = Episode.objects.get(pk=item.payload["id"])
         world = self.order.world_of(episode.number)
-        past = _turns(episode)
-        turn = playing.play(world, past, episode.checker, self.policy, self.verifier, _store)
-        if not episode.opening:
-            episode.opening = _store(world.view(world.start))
-        episode.turns.append(text.storable(turn._asdict()))
-        episode.ending = playing.ending(world, [*past, turn], self.order.retries)
+        turn = playing.play(world, _turns(episode), episode.checker, self.policy, self.verifier, store)
+        add_turn(episode, world, turn, self.order.retries)
         return episode
 
     def commit(self, finished: Sequence[tuple[Item, Episode]]) -> None:
@@ -155,15 +151,26 @@ class Play(ModelJob):
                 self.add_items([_next_turn(episode)])
 
     def finish(self) -> dict[str, Any]:
-        rows = []
-        for checker in CHECKERS:
-            if episodes := list(Episode.objects.filter(job=self.job, checker=checker)):
-                rows.append({"checker": checker, **_figures(episodes)})
-        return {"rows": rows, "basis": min((row["basis"] for row in rows), key=itemgetter("usable"))}
+        return result_of(self.job)
 
 
-def _store(picture: Image.Image) -> str:
+def store(picture: Image.Image) -> str:
     return image_store.store_picture(picture).digest
+
+
+def add_turn(episode: Episode, world: World, turn: Turn, retries: int) -> None:
+    if not episode.opening:
+        episode.opening = store(world.view(world.start))
+    episode.turns.append(text.storable(turn._asdict()))
+    episode.ending = playing.ending(world, _turns(episode), retries)
+
+
+def result_of(job: Job) -> dict[str, Any]:
+    rows = []
+    for checker in CHECKERS:
+        if episodes := list(Episode.objects.filter(job=job, checker=checker)):
+            rows.append({"checker": checker, **_figures(episodes)})
+    return {"rows": rows, "basis": min((row["basis"] for row in rows), key=itemgetter("usable"))}
 
 
 def _gap(episode: Episode) -> Gap | None:

@@ -115,7 +115,19 @@ def play(
     move = policy.ask_until_readable(request, lambda reply: _read_move(world, reply), bill)
     if move is None:
         return Turn(None, **asdict(bill))
+    return check(world, state, move, checker, verifier, store, bill)
 
+
+def check(
+    world: World,
+    state: Any,
+    move: str,
+    checker: str,
+    verifier: Caller | None,
+    store: Callable[[Image.Image], str],
+    bill: Bill,
+) -> Turn:
+    """The turn in which this move is proposed. `bill` has what the proposal cost."""
     fault = world.fault(state, move)
     if checker == "exact":
         accepted = not fault
