@@ -11,32 +11,17 @@ from pathlib import Path
 
 from perf.harness import new_home
 from perf.train import viver
-from training.presets import PRESETS
+from perf.train_objects import TEST_PAIRS, make_release, register_untrained
 
 CONFIG = Path(__file__).parent.parent / "examples" / "improve.toml"
-PAIRS_BY_RELEASE = {"test": 100, "dev": 50, "pool": 200}
-
-
-def make_releases() -> None:
-    for seed, (name, pairs) in enumerate(PAIRS_BY_RELEASE.items(), start=1):
-        viver(
-            "generate", "object", "--difficulty=easy", f"--seed={seed}", f"--pairs={pairs}", "--dataset", name
-        )
-        viver("release", "create", name, "--dataset", name)
-
-
-def register_model() -> None:
-    preset = PRESETS["cpu-yes-no"]
-    weights = ["--backend", "transformers", "--model", preset["base"]]
-    processor = ["--option", f"processor={json.dumps(preset['processor'])}"]
-    wording = ["--reply-style", "yes-no", "--template", "plain", "--score", "logprobs"]
-    viver("model", "add", "smolvlm", *weights, *processor, *wording)
+PAIRS_BY_RELEASE = {"test": TEST_PAIRS, "dev": 50, "pool": 200}
 
 
 def main() -> None:
     with new_home():
-        make_releases()
-        register_model()
+        for seed, (name, pairs) in enumerate(PAIRS_BY_RELEASE.items(), start=1):
+            make_release(name, seed, pairs)
+        register_untrained("smolvlm", "--reply-style", "yes-no", "--template", "plain")
         started = time.monotonic()
         outcome = viver("improve", CONFIG)
         print(f"It took {(time.monotonic() - started) / 60:.0f} minutes.")

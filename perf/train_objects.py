@@ -28,10 +28,20 @@ def at_best_threshold(rows: list[tuple[float, bool]]) -> float:
     return max(fmean((score >= threshold) == answer for score, answer in rows) for threshold, _ in rows)
 
 
-def untrained(scratch: Path) -> None:
+def make_release(name: str, seed: int, pairs: int) -> None:
+    viver("generate", "object", "--difficulty=easy", f"--seed={seed}", f"--pairs={pairs}", "--dataset", name)
+    viver("release", "create", name, "--dataset", name)
+
+
+def register_untrained(name: str, *flags: str) -> None:
     preset = PRESETS["cpu-yes-no"]
     settings = ["--backend", "transformers", "--model", preset["base"], "--score", "logprobs"]
-    viver("model", "add", "base", *settings, "--option", f"processor={json.dumps(preset['processor'])}")
+    processor = f"processor={json.dumps(preset['processor'])}"
+    viver("model", "add", name, *settings, "--option", processor, *flags)
+
+
+def untrained(scratch: Path) -> None:
+    register_untrained("base")
     for wording in WORDINGS:
         (scratch / "wording.txt").write_text(wording)
         score = viver("evaluate", "test", "--model", "base", "--template", scratch / "wording.txt")
@@ -43,10 +53,7 @@ def untrained(scratch: Path) -> None:
 
 def main(seeds: list[int]) -> None:
     with new_home() as scratch:
-        viver(
-            "generate", "object", "--difficulty=easy", "--seed=1", f"--pairs={TEST_PAIRS}", "--dataset=test"
-        )
-        viver("release", "create", "test", "--dataset", "test")
+        make_release("test", seed=1, pairs=TEST_PAIRS)
         for label, control in ("DAPO", False), ("Shuffled labels", True):
             lasts = [train(seed, control, CONFIG, test_on='["test"]')["tests"][-1] for seed in seeds]
             for name in "accuracy", "auc":

@@ -135,7 +135,7 @@ def _audit(images: Mapping[str, str]) -> None:
 
 
 def _in_batch(batch: Batch, picture: Picture, image: str) -> Sample:
-    answer = picture.score >= 0.5
+    answer = picture.verdict
     explanation = "" if answer else "The verifier said no."
     content = Content.build(
         task="object", prompt=picture.prompt, images=[image], answer=answer, explanation=explanation

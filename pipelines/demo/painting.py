@@ -44,6 +44,11 @@ class Picture(NamedTuple):
     def score(self) -> float:
         return _scores()[self.key]
 
+    @property
+    def verdict(self) -> bool:
+        """The verifier's, which may differ from `is_right`."""
+        return self.score >= 0.5
+
     def paint(self) -> Image.Image:
         return _SideBySide(Random(self.setting), self.drawn).picture()
 
@@ -54,7 +59,7 @@ class Picture(NamedTuple):
             image=image,
             size=SIZE,
             judged=True,
-            answer=self.score >= 0.5,
+            answer=self.verdict,
             score=self.score,
             note="The picture is scripted, and the score is recorded.",
         )
