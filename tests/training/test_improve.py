@@ -1,11 +1,12 @@
 """The loop, with an engine and a verifier that are scripted."""
 
+import time
 from collections import Counter
 from itertools import count
 
 import pytest
 
-from benchmark import releases
+from benchmark import releases, runs
 from benchmark.models import Release, Run
 from inference import registry
 from inference.chat import Chat, Reply
@@ -20,7 +21,7 @@ from training.improving.recipe import Recipe
 from training.models import Training
 from viver import jobs, toml
 from viver.errors import ViverError
-from viver.jobs.runner import Runner
+from viver.jobs.runner import IDLE_SECONDS, Runner
 from viver.models import Job
 
 TASKS = ("object", "counting", "spatial")
@@ -121,9 +122,37 @@ def test_a_cancel_stops_its_training_too_and_a_resume_repeats_nothing(lab):
     Runner(job, foreground=True).run(cancel_at_step_two)
     assert (job.state, job.done, Training.objects.get().job.state) == ("cancelled", 3, "paused")
     Runner(jobs.resume(job, background=False), foreground=True).run()
-    assert (job.state, job.done, job.total) == ("succeeded", 7, 7)
+    assert (job.error, job.state, job.done, job.total) == ("", "succeeded", 7, 7)
     assert job.result["warnings"] == ["No round did better than slow on the development release."]
     assert Training.objects.get().facts["began_at"] == 1 and Run.objects.count() == 4
+
+
+def test_a_cancelled_stage_has_ended_when_its_runner_returns(lab, monkeypatch):
+    """Or it would start and stop jobs beside the stage that a resume has begun."""
+    job = start(rounds=1)
+    evaluate = runs.evaluate
+
+    def cancel_and_linger(*args, **options):
+        jobs.cancel(jobs.find(job.pk))
+        time.sleep(3 * IDLE_SECONDS)
+        return evaluate(*args, **options)
+
+    monkeypatch.setattr(runs, "evaluate", cancel_and_linger)
+    Runner(job, foreground=True).run()
+    assert (job.state, Run.objects.get().job.state) == ("cancelled", "paused")
+
+
+def test_it_goes_on_if_an_earlier_runner_pauses_its_training_late(lab):
+    registry.add("slow", {"backend": "transformers", "model": "hangs"})
+    paused = []
+
+    def pause_once_at_step_two(job):
+        if not paused and (training := Training.objects.filter(job__done=2).first()):
+            jobs.stop(training.job, Job.State.PAUSED)
+            paused.append(training)
+
+    job = Runner(start(model="slow", rounds=1), foreground=True).run(pause_once_at_step_two)
+    assert (job.error, job.state, Training.objects.get().facts["began_at"]) == ("", "succeeded", 1)
 
 
 def test_a_weak_task_with_no_pool_gets_generated_pairs(lab):

@@ -19,8 +19,9 @@ from training.data import gathering
 from training.models import Training
 from training.trainings import local_process, starting
 from viver import accounts, activity_log, jobs
-from viver.errors import Conflict, ViverError
+from viver.errors import Conflict, TryLater, ViverError
 from viver.images import image_store
+from viver.jobs import kinds
 
 
 def test_a_run_registers_a_model_that_is_asked_as_it_was_trained(stand_in):
@@ -55,6 +56,16 @@ def test_cancel_ends_the_engine_and_resume_goes_on(stand_in):
     assert training.job.state == "cancelled" and not psutil.pid_exists(training.facts["pid"])
     jobs.resume(training.job, background=False)
     assert run(training).facts["began_at"] == 1 and training.job.state == "succeeded"
+
+
+def test_no_engine_starts_once_its_runner_has_left(stand_in):
+    release()
+    kind = kinds.load(starting.start(Config.of(SMALL), background=False).job)
+    kind.close()
+    [item] = kind.plan()
+    with pytest.raises(TryLater, match="stopped"):
+        kind.work(item)
+    assert "pid" not in Training.objects.get().facts
 
 
 def test_a_failure_says_why(stand_in, monkeypatch):

@@ -43,7 +43,7 @@ class Improve(JobKind):
         self.recipe = Recipe(**job.params["recipe"])
         self.stages = stages(self.recipe.rounds)
         self.closed = threading.Event()
-        self.inner: Job | None = None
+        self.at_work = threading.Lock()
 
     def plan(self) -> Iterable[Item]:
         return self.stages[:1]
@@ -57,10 +57,13 @@ class Improve(JobKind):
             "train": self._train,
             "test": self._test,
         }
-        try:
-            do[item.payload["stage"]](so_far, item.payload["round"])
-        except ViverError as error:
-            raise JobFailure(str(error)) from error
+        with self.at_work:
+            if self.closed.is_set():
+                raise TryLater("The improvement was stopped.")
+            try:
+                do[item.payload["stage"]](so_far, item.payload["round"])
+            except ViverError as error:
+                raise JobFailure(str(error)) from error
         return so_far
 
     def commit(self, finished: Sequence[tuple[Item, ImprovementJson]]) -> None:
@@ -71,19 +74,20 @@ class Improve(JobKind):
         self.report_result(dict(so_far))
 
     def close(self) -> None:
+        """Wait for the stage in hand to stop, or it could pause a job that the next runner has resumed."""
         self.closed.set()
-        if self.inner:
-            jobs.stop(self.inner, Job.State.PAUSED)  # or a worker would take it up
+        with self.at_work:
+            pass
 
     def _run(self, inner: Job) -> dict[str, Any]:
         """Work on another job here, and give its result."""
-        self.inner = inner
         if not inner.is_active:
             jobs.resume(inner, background=False)
         Runner(inner, foreground=True, stop=self.closed).run()
         if self.closed.is_set():
-            jobs.stop(inner, Job.State.PAUSED)
-            raise TryLater("The improvement was stopped.")
+            jobs.stop(inner, Job.State.PAUSED)  # or a worker would take it up
+        if inner.state == Job.State.PAUSED and not inner.error:  # by this runner, or by one that is leaving
+            raise TryLater(f'Job {inner.pk}, "{inner.title}", was paused.')
         if inner.state != Job.State.SUCCEEDED:
             raise ViverError(f'Job {inner.pk}, "{inner.title}", is {inner.state}. {inner.error}'.strip())
         return dict(inner.result)
