@@ -2,10 +2,15 @@ import io
 import re
 import subprocess
 import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import click
 from django.core.management import call_command
+from django.urls import resolve
+from drf_spectacular.generators import SchemaGenerator
 
 from tests.support import routes
 from tests.support.people import client_for
@@ -21,6 +26,25 @@ def test_the_openapi_schema_is_valid_and_has_every_route(admin):
     call_command("spectacular", "--validate", "--fail-on-warn", stdout=io.StringIO())
     described = client_for(admin).get("/api/v1/schema").json()["paths"]
     assert set(described) == api_routes()
+
+
+def test_two_requests_for_the_schema_take_turns(rf, monkeypatch):
+    """drf-spectacular raises an error if two threads load its extensions at once."""
+    parse = SchemaGenerator.parse
+    parsing = threading.Lock()
+
+    def parse_alone(*args):
+        assert parsing.acquire(blocking=False)
+        time.sleep(0.1)
+        paths = parse(*args)
+        parsing.release()
+        return paths
+
+    monkeypatch.setattr(SchemaGenerator, "parse", parse_alone)
+    view = resolve("/api/v1/schema").func
+    with ThreadPoolExecutor(2) as threads:
+        replies = threads.map(view, [rf.get("/api/v1/schema") for _ in range(2)])
+    assert [reply.status_code for reply in replies] == [200, 200]
 
 
 def test_the_migrations_match_the_models(db):

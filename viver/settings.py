@@ -186,6 +186,7 @@ SPECTACULAR_SETTINGS = {
     "TITLE": "Viver",
     "VERSION": __version__,
     "OAS_VERSION": "3.1.0",
+    "DEFAULT_GENERATOR_CLASS": "viver.web.api_schema.SchemaGenerator",
     "SCHEMA_PATH_PREFIX": f"{SITE_PATH}/api/v1",
     "POSTPROCESSING_HOOKS": ["viver.web.reply_types.declare_errors", "viver.web.once.declare_header"],
 }

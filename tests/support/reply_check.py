@@ -21,7 +21,7 @@ mismatches = []
 
 @cache
 def published_schema():
-    from drf_spectacular.generators import SchemaGenerator
+    from viver.web.api_schema import SchemaGenerator
 
     return json.loads(json.dumps(SchemaGenerator().get_schema(public=True), default=str))
 
