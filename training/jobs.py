@@ -14,7 +14,7 @@ from training.trainings import held_out_scores, local_process, model_card, needs
 from training.trainings.local_process import LocalEngine
 from training.trainings.recording import Recorder
 from training.verl.cluster import VerlEngine
-from viver.errors import JobFailure, TryLater, ViverError
+from viver.errors import JobFailure, ViverError
 from viver.jobs import Item, JobKind
 from viver.models import Job
 
@@ -46,11 +46,9 @@ class Train(JobKind):
             return data
 
         if training.config.engine == "trl":
-            self.engine = LocalEngine(training, gather, recorder)
+            self.engine = LocalEngine(training, gather, recorder, self.closed)
         else:
-            self.engine = VerlEngine(training, gather, recorder, self.state)
-        if self.closed.is_set():  # `close` came before there was an engine to stop
-            raise TryLater("The training was stopped.")
+            self.engine = VerlEngine(training, gather, recorder, self.closed, self.state)
         try:
             folder = self.engine.run()
             if folder:

@@ -54,13 +54,19 @@ def _folder_of(training: Training, trainings: Path) -> Folder:
 
 
 class LocalEngine:
-    def __init__(self, training: Training, gather: Callable[[], TrainingData], recorder: Recorder) -> None:
+    def __init__(
+        self,
+        training: Training,
+        gather: Callable[[], TrainingData],
+        recorder: Recorder,
+        closed: threading.Event,
+    ) -> None:
         self.training = training
         self.gather = gather
         self.recorder = recorder
         self.home = Home.current().path
         self.folder = _folder_of(training, self.home / "training")
-        self.closed = threading.Event()
+        self.closed = closed  # the job's, which may be set before there is an engine
         self.child: subprocess.Popen[bytes] | None = None
 
     def run(self) -> Path:
@@ -149,5 +155,4 @@ class LocalEngine:
             child.wait()
 
     def close(self) -> None:
-        self.closed.set()
         self._end_child()

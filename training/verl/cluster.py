@@ -62,6 +62,7 @@ class VerlEngine:
         training: Training,
         gather: Callable[[], TrainingData],
         recorder: Recorder,
+        closed: threading.Event,
         job_state: Callable[[], Job.State],
     ) -> None:
         self.training = training
@@ -70,7 +71,7 @@ class VerlEngine:
         self.recorder = recorder
         self.job_state = job_state
         self.ray = ray.Ray(self.config.ray)
-        self.closed = threading.Event()
+        self.closed = closed
 
     def _new_name(self) -> str:
         return f"viver-{self.training.pk}-{uuid.uuid4().hex[:8]}"
@@ -144,7 +145,6 @@ class VerlEngine:
 
     def close(self) -> None:
         """Ray's job is stopped only if ours was cancelled. If the worker just stops, the cluster works on."""
-        self.closed.set()
         name = self.training.facts.get("ray_job")
         if name and self.job_state() == Job.State.CANCELLED:
             with suppress(TryLater, ViverError):  # `left_running` then says so
