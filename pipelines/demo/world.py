@@ -29,13 +29,11 @@ def _play(episode: Episode) -> None:
     world = ORDER.world_of(episode.number)
     assert isinstance(world, MazeWorld)
     rng = Random(episode.number)
-    state = world.start
     while not episode.ending:
+        state = playing.current_state(world, episodes.turns_of(episode))
         move = _propose(world, state, rng)
         turn = playing.check(world, state, move, episode.checker, None, episodes.store, Bill())
         episodes.add_turn(episode, world, turn, ORDER.retries)
-        if turn.accepted:
-            state = world.after(state, move)
     episode.save()
 
 

@@ -72,7 +72,7 @@ def _next_turn(episode: Episode) -> Item:
     return Item(f"{episode.pk} turn {len(episode.turns) + 1}", {"id": episode.pk})
 
 
-def _turns(episode: Episode) -> list[Turn]:
+def turns_of(episode: Episode) -> list[Turn]:
     return [Turn(**turn) for turn in episode.turns]
 
 
@@ -140,7 +140,7 @@ class Play(ModelJob):
         """The episode with one more turn, not yet saved."""
         episode = Episode.objects.get(pk=item.payload["id"])
         world = self.order.world_of(episode.number)
-        turn = playing.play(world, _turns(episode), episode.checker, self.policy, self.verifier, store)
+        turn = playing.play(world, turns_of(episode), episode.checker, self.policy, self.verifier, store)
         add_turn(episode, world, turn, self.order.retries)
         return episode
 
@@ -162,7 +162,7 @@ def add_turn(episode: Episode, world: World, turn: Turn, retries: int) -> None:
     if not episode.opening:
         episode.opening = store(world.view(world.start))
     episode.turns.append(text.storable(turn._asdict()))
-    episode.ending = playing.ending(world, _turns(episode), retries)
+    episode.ending = playing.ending(world, turns_of(episode), retries)
 
 
 def result_of(job: Job) -> dict[str, Any]:
@@ -177,7 +177,7 @@ def _gap(episode: Episode) -> Gap | None:
     """Why the episode is neither a success nor a failure of its policy and checker."""
     if not episode.ending:
         return Gap.FAILED
-    last = _turns(episode)[-1]
+    last = turns_of(episode)[-1]
     if last.gap:
         return Gap(last.gap)
     return Gap.UNREADABLE if last.move is None else None  # version 0.2 stored no gap
@@ -191,7 +191,7 @@ def _figures(episodes: Sequence[Episode]) -> dict[str, Any]:
     if played:
         estimate = statistics.estimate([Tally.of([1] * len(solved), solved)])
         success = Figure(estimate.value, basis, (estimate.low, estimate.high))
-    moves = [turn for episode in episodes for turn in _turns(episode) if turn.move and not turn.gap]
+    moves = [turn for episode in episodes for turn in turns_of(episode) if turn.move and not turn.gap]
     rejected = [turn for turn in moves if not turn.accepted]
     return {
         "success": success.as_json(),

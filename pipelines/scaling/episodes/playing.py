@@ -63,7 +63,7 @@ class Turn(NamedTuple):
     gap: Gap | None = None  # why it got no move, or no verdict
 
 
-def _current_state(world: World, turns: Sequence[Turn]) -> Any:
+def current_state(world: World, turns: Sequence[Turn]) -> Any:
     state = world.start
     for turn in turns:
         if turn.accepted and turn.move:
@@ -87,7 +87,7 @@ def ending(world: World, turns: Sequence[Turn], retries: int) -> str:
     accepted = [turn for turn in turns if turn.accepted]
     if any(turn.fault for turn in accepted):
         return "made an illegal move"
-    if world.is_solved(_current_state(world, turns)):
+    if world.is_solved(current_state(world, turns)):
         return "solved"
     if any(turn.move is None for turn in turns):
         return "gave no move"
@@ -109,7 +109,7 @@ def play(
     store: Callable[[Image.Image], str],
 ) -> Turn:
     """The next turn. `store` keeps a picture and gives its id."""
-    state = _current_state(world, turns)
+    state = current_state(world, turns)
     bill = Bill()
     request = Request(_policy_prompt(world, turns), [pixels.encode(world.view(state))])
     move = policy.ask_until_readable(request, lambda reply: _read_move(world, reply), bill)
